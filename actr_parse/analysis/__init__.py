@@ -1,0 +1,1 @@
+"""Garden-path contrasts, baselines, regressions and mixed models."""

@@ -1,0 +1,1 @@
+"""Named corpora, users' files, and words as displayed against tokens."""

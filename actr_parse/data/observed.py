@@ -1,0 +1,23 @@
+"""Reading times, tied to the words that were read."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from actr_parse.data.text import Text
+
+
+@dataclass(frozen=True)
+class ReadingTimes:
+    """`observations` has a row per mean or single trial.
+
+    Its columns are `first_row` and `last_row` (rows of `text.words`; they differ for a region of
+    several words), `rt` in ms, and where known `se` (of a mean), `subject` (a number from 0, never
+    the lab's identifier) and `condition`. `left_out` counts dropped rows by reason, and `hashes`
+    maps each source file's name to its SHA-256.
+    """
+
+    text: Text
+    observations: pd.DataFrame
+    left_out: dict[str, int] = field(default_factory=dict)
+    hashes: dict[str, str] = field(default_factory=dict)

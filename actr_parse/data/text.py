@@ -1,0 +1,34 @@
+"""A text, both as readers see it and as parsers do."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from actr_parse.trees.node import Node
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """Treebank tokens, each tied to the row of the displayed word that holds it.
+
+    `rows` never decreases, and every displayed word of the sentence has a token. `tree` is the
+    normalised gold tree, whose leaves other than empty elements are the tokens.
+    """
+
+    tokens: tuple[str, ...]
+    rows: tuple[int, ...]
+    tags: tuple[str | None, ...] | None = None
+    tree: Node | None = None
+
+
+@dataclass(frozen=True)
+class Text:
+    """`words` has a row per displayed word, indexed from 0, each item's rows together.
+
+    Its columns are `item`, `zone`, `word`, then any that the user's table had. `continuous`
+    says that each item is a passage read in one go, as in Natural Stories.
+    """
+
+    words: pd.DataFrame
+    sentences: tuple[Sentence, ...]
+    continuous: bool = False

@@ -1,0 +1,1 @@
+"""Bayesian fits. The only code that imports PyMC and ArviZ."""

@@ -1,0 +1,1 @@
+"""Declarative memory of parsing steps: equations, harvest, retrieval and file format."""

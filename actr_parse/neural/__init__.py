@@ -1,0 +1,1 @@
+"""Neural models. The only code that imports torch."""

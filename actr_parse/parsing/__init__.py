@@ -1,0 +1,1 @@
+"""Parsing a text by retrieval from memory."""

@@ -1,0 +1,1 @@
+"""Reading models. The only code that imports pyactr."""

@@ -1,0 +1,1 @@
+"""Transition systems: states, legal steps, oracles and cues."""

@@ -1,0 +1,1 @@
+"""Phrase-structure trees: reading, normalising, heads and bracket scoring."""
