@@ -1,0 +1,215 @@
+"""Cells of text out of delimited files, workbooks and R files, from the header row down."""
+
+import csv
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Collection, Iterable, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from actr_parse.errors import InputError
+
+MAX_BYTES = 1_000_000_000
+MAX_COLUMNS = 2_000
+MAX_TITLE_LINES = 30
+SEPARATORS = ("\t", ",", ";", "|", " ")
+_NUMBER = re.compile(r"-?\d+(\.\d*)?")
+
+
+def name_key(name: object) -> str:
+    """Column names match whatever their case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", str(name).casefold())
+
+
+def header_score(cells: Iterable[object], expect: Collection[str]) -> int:
+    """How many expected names (as keys) a row holds. A row with a number in it is data."""
+    texts = [str(cell).strip() for cell in cells]
+    if any(_NUMBER.fullmatch(text) for text in texts[:3]):
+        return 0
+    return len({name_key(text) for text in texts}.intersection(expect))
+
+
+def _split(line: str, separator: str) -> list[str]:
+    line = line[:100_000].strip("\n" + " " * (separator == " "))
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
+def find_header(content: str, expect: Collection[str]) -> tuple[int, str, list[str]]:
+    """The header's line (from 0), separator and cells: the split that gives most known names."""
+    best: tuple[tuple[int, ...], int, str, list[str]] = ((-1,), 0, ",", [])
+    for place, line in enumerate(islice(io.StringIO(content[:1_000_000]), MAX_TITLE_LINES)):
+        for separator in SEPARATORS if line.strip("\n\t,; ") else ():
+            cells = _split(line, separator)
+            score = header_score(cells, expect)
+            if separator == " " and (score < 3 or line.startswith("#")):
+                continue  # a title or a sentence may well hold a word such as "item"
+            rank = (score, len(cells) > 1, -place, len(cells))
+            if rank > best[0]:
+                best = (rank, place, separator, cells)
+    return best[1:]
+
+
+def _is_quoted(body: str, separator: str) -> bool:
+    """Whether quote marks wrap cells. Tab-separated corpora leave them bare, as parts of words."""
+    if separator in ",;" or '"' in body.partition("\n")[0]:
+        return True
+    cells = re.findall(rf'[^{separator}\n]*[",][^{separator}\n]*', body) if '"' in body else []
+    wrapped = [bool(re.fullmatch(r'"(?:[^"]|"")*"', cell)) for cell in cells]
+    if not all(whole for cell, whole in zip(cells, wrapped, strict=True) if '"' in cell):
+        return False
+    # Writers double a quote mark inside a cell; Excel also wraps each cell that has a comma.
+    return any('""' in cell for cell in cells) or all(
+        whole and "," in cell for cell, whole in zip(cells, wrapped, strict=True)
+    )
+
+
+def _check_quotes(body: str, separator: str, width: int, skipped: int, source: str) -> None:
+    """pandas would drop a stray quote mark, or swallow the rows up to the next one."""
+    reader = csv.reader(io.StringIO(body), delimiter=separator, skipinitialspace=True, strict=True)
+    line = 0
+    try:
+        for cells in reader:
+            if reader.line_num > line + 1 and any(
+                "\n" in cell and cell.count(separator) >= max(width - 1, 1) for cell in cells
+            ):
+                raise csv.Error
+            line = reader.line_num
+    except csv.Error:
+        raise InputError(
+            f"{source}, line {skipped + line + 1}: a quote mark opens a cell and does not close "
+            'it. Wrap the cell in quote marks and double those inside, as in """Stop!""".'
+        ) from None
+
+
+def delimited_grid(content: str, expect: Collection[str], source: str) -> pd.DataFrame:
+    skipped, separator, header = find_header(content, expect)
+    if not header:
+        raise InputError(f"{source}: the file is empty.")
+    if len(header) > MAX_COLUMNS:
+        raise InputError(f"{source}: more than {MAX_COLUMNS:,} columns.")
+    body = content.split("\n", skipped)[-1]
+    quoted = _is_quoted(body, separator)
+    if quoted and '"' in body:
+        _check_quotes(body, separator, len(header), skipped, source)
+    spare = 8  # room for stray separators at the ends of lines
+    try:
+        grid = pd.read_csv(
+            io.BytesIO(body.encode()),
+            sep=r"\s+" if separator == " " else separator,
+            names=range(len(header) + spare),
+            dtype=str,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=separator in ",;",
+            quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        )
+    except pd.errors.ParserError as error:
+        line = re.search(r"line (\d+)", str(error))
+        raise _too_wide(source, skipped + int(line[1] if line else 1), separator) from None
+    grid.index = pd.RangeIndex(skipped + 1, skipped + 1 + len(grid))
+    beyond = (grid.iloc[:, len(header) :] != "").any(axis=1)
+    if beyond.any():
+        if not (body.startswith('"') and grid[0].is_unique and beyond.iloc[1:].all()):
+            raise _too_wide(source, beyond.idxmax(), separator)
+        # R's write.table puts row names first, and gives them no header cell.
+        grid.iloc[0, 1 : len(header) + 1] = grid.iloc[0, : len(header)].to_numpy()
+        return grid.iloc[:, 1 : len(header) + 1]
+    return grid.iloc[:, : len(header)]
+
+
+def _too_wide(source: str, line: int, separator: str) -> InputError:
+    return InputError(
+        f"{source}, line {line}: more cells than the header has. "
+        f"A cell that holds {separator!r} needs quote marks around it."
+    )
+
+
+def cell_text(value: Any) -> str:
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return str(value)
+
+
+def frame_grid(frame: pd.DataFrame) -> pd.DataFrame:
+    """A DataFrame as text, its rows numbered from 1. Named index levels count as columns."""
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    frame = frame.reset_index(levels) if levels else frame
+    columns = []
+    for name, column in frame.items():
+        try:
+            codes, values = pd.factorize(column)
+        except TypeError:  # cells that are lists
+            codes, values = pd.factorize(column.map(str))
+        texts = np.array([*map(cell_text, values), "", str(name)], dtype=object)
+        columns.append(texts[np.r_[len(values) + 1, np.where(codes < 0, len(values), codes)]])
+    return pd.DataFrame(dict(enumerate(columns)), dtype=str)
+
+
+def _sheet_rows(path: Path, cached: bool) -> dict[str, list[Sequence[Any]]]:
+    import openpyxl
+
+    with path.open("rb") as stream:
+        book = openpyxl.load_workbook(stream, read_only=True, data_only=cached)
+        for sheet in book.worksheets:
+            sheet.reset_dimensions()  # some writers state them wrongly
+        return {sheet.title: list(sheet.iter_rows(values_only=True)) for sheet in book.worksheets}
+
+
+def _shown(typed: Any, computed: Any) -> str:
+    """A formula that no spreadsheet has computed is text, such as the word =SUM(A1)."""
+    value = typed if computed is None else computed
+    if isinstance(value, bool):
+        return str(value).upper()
+    return "" if value is None else cell_text(value)
+
+
+def workbook_grid(path: Path, expect: Collection[str]) -> pd.DataFrame:
+    """The first sheet among those whose header has most of the expected names."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            size = sum(entry.file_size for entry in archive.infolist())
+        if size > MAX_BYTES:
+            raise ValueError(f"it unpacks to more than {MAX_BYTES:,} bytes")
+        with warnings.catch_warnings(action="ignore"):  # about styles and extensions
+            sheets = _sheet_rows(path, cached=False)
+            tops = [
+                (header_score(row, expect), title, place)
+                for title, rows in sheets.items()
+                for place, row in enumerate(rows[:MAX_TITLE_LINES])
+                if any(cell is not None for cell in row)
+            ]
+            if not tops:
+                raise ValueError("it is empty")
+            _, title, top = max(tops, key=lambda found: found[0])
+            typed = computed = sheets[title]
+            if any(isinstance(cell, str) and cell[:1] == "=" for row in typed for cell in row):
+                computed = _sheet_rows(path, cached=True)[title]
+    except Exception as error:  # a damaged workbook fails anywhere in zipfile, XML or openpyxl
+        raise InputError(f"{path}: not a readable xlsx workbook ({error}).") from error
+    rows = [list(map(_shown, *pair)) for pair in zip(typed[top:], computed[top:], strict=True)]
+    return pd.DataFrame(rows, index=range(top + 1, len(typed) + 1)).fillna("").astype(str)
+
+
+def r_grid(path: Path, expect: Collection[str]) -> pd.DataFrame:
+    """The data frame in an .rds or .rda file; of several, the one with most expected names."""
+    import rdata
+
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about classes such as tibble
+            found = rdata.read_rda(path)  # this reads both formats
+    except Exception as error:  # rdata raises whatever a damaged file runs it into
+        raise InputError(f"{path}: not a readable R data file ({error}).") from error
+    objects = found if isinstance(found, dict) else {"": found}
+    frames = {str(name): item for name, item in objects.items() if isinstance(item, pd.DataFrame)}
+    scores = {name: header_score(frame.columns, expect) for name, frame in frames.items()}
+    best = [name for name, score in scores.items() if score == max(scores.values())]
+    if len(best) != 1:
+        held = f"several data frames ({', '.join(best)})" if best else "no data frame"
+        raise InputError(f"{path}: holds {held}. Save the one to use with saveRDS().")
+    return frame_grid(frames[best[0]])
