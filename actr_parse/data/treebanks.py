@@ -14,6 +14,7 @@ from actr_parse.files import sha256
 from actr_parse.trees.node import Node, from_nltk, tagged_words
 from actr_parse.trees.normalise import normalise
 from actr_parse.trees.read import read_trees
+from actr_parse.trees.traces import restore_gaps
 
 SUFFIXES = (".mrg", ".ptb", ".penn", ".tree", ".trees", ".parse", ".txt")
 OPEN = ("ptb-sample:train", "masc", "gum")
@@ -66,6 +67,8 @@ def load_treebank(sources: Any) -> Treebank:
         hashes.update({key: sha256(path) for key, path in files.items()})
         if source == "masc":
             by_file = _without_copies(by_file, left_out)
+        elif source == "gum":
+            by_file = [list(map(restore_gaps, part)) for part in by_file]
         trees += [tree for part in by_file for tree in part]
     if not trees:
         raise InputError(f"{', '.join(dict.fromkeys(names)) or 'Treebank'}: no tree has any words.")
