@@ -20,9 +20,12 @@ def words(tree):
 
 
 trees = st.recursive(
-    st.builds(Node, st.sampled_from(["NN", "VB"]), word=st.sampled_from(["a", "+", "@"])),
+    st.builds(Node, st.sampled_from(["NN", "VB"]), st.just(()), st.sampled_from(["a", "+", "@"])),
     lambda below: st.builds(
-        Node, st.sampled_from(["S", "NP"]), st.lists(below, min_size=1, max_size=4).map(tuple)
+        Node,
+        st.sampled_from(["S", "NP"]),
+        st.lists(below, min_size=1, max_size=4).map(tuple),
+        st.none(),
     ),
     max_leaves=12,
 )
