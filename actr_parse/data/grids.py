@@ -59,7 +59,8 @@ def _is_quoted(body: str, separator: str) -> bool:
     """Whether quote marks wrap cells. Tab-separated corpora leave them bare, as parts of words."""
     if separator in ",;" or '"' in body.partition("\n")[0]:
         return True
-    cells = re.findall(rf'[^{separator}\n]*[",][^{separator}\n]*', body) if '"' in body else []
+    inside = rf"[^{separator}\n]"
+    cells = re.findall(rf'(?<!{inside}){inside}*[",]{inside}*', body) if '"' in body else []
     wrapped = [bool(re.fullmatch(r'"(?:[^"]|"")*"', cell)) for cell in cells]
     if not all(whole for cell, whole in zip(cells, wrapped, strict=True) if '"' in cell):
         return False

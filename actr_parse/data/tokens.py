@@ -5,18 +5,23 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
-_TITLES = frozenset(
+
+def _listed(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+_TITLES = _listed(
     "Mr Mrs Ms Mx Dr Prof St Mt Messrs Rev Gen Gov Sen Rep Capt Col Lt Sgt Maj Adm Fr Hon Pres "
-    "vs cf e.g i.e".split()
+    "vs cf e.g i.e"
 )
-_ABBREVIATIONS = _TITLES | frozenset(
+_ABBREVIATIONS = _TITLES | _listed(
     "Jr Sr Inc Corp Co Cos Ltd Bros Ave Blvd Rd Dept Univ Fig Vol Jan Feb Apr Aug Sep Sept Oct Nov "
-    "Dec Calif Conn Fla Ariz Colo Mich Minn Tenn etc approx al ft lb lbs oz pp viz".split()
+    "Dec Calif Conn Fla Ariz Colo Mich Minn Tenn etc approx al ft lb lbs oz pp viz"
 )
 # After an abbreviation, a capital alone may be a name; these words begin a new sentence.
-_OPENERS = frozenset(
+_OPENERS = _listed(
     "A After An And But He Her His However I In It My Our She That The Their Then There These "
-    "They This We What When You".split()
+    "They This We What When You"
 )
 _INITIALS = re.compile(r"(?:[A-Za-z]{1,2}\.)+[A-Za-z]|[A-HJ-Z]")
 

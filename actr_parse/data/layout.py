@@ -1,0 +1,210 @@
+"""From rows of words, regions or sentences to a `Text` with one row per displayed word."""
+
+from collections.abc import Sequence
+from itertools import chain, pairwise
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from actr_parse.data.tables import identifiers, numbers, refuse_rows, typed
+from actr_parse.data.text import Sentence, Text
+from actr_parse.data.tokens import has_letters, sentence_ends, tokenise
+from actr_parse.errors import InputError
+
+MAX_WORDS = 5_000_000
+MAX_SENTENCE_WORDS = 1_000
+MAX_WORD_CHARACTERS = 500
+
+Rows = NDArray[np.int64]
+
+
+def codes(table: pd.DataFrame, names: Sequence[str]) -> Rows:
+    """A number for each combination of the named columns that exist, in order of appearance."""
+    combined = np.zeros(len(table), dtype=np.int64)
+    for name in names:
+        if name in table:
+            own, values = pd.factorize(table[name])
+            combined = pd.factorize(combined * (len(values) + 1) + own)[0]
+    return combined
+
+
+def firsts(groups: Rows) -> Rows:
+    """Where each group, numbered from 0, first appears."""
+    return np.unique(groups, return_index=True)[1]
+
+
+def is_fixed_by(table: pd.DataFrame, name: str, groups: Rows) -> bool:
+    """Whether the column has one value in each group."""
+    values = codes(table, [name])
+    return bool((values == values[firsts(groups)][groups]).all())
+
+
+def runs(table: pd.DataFrame, names: Sequence[str]) -> Rows:
+    """A number for each stretch of neighbouring rows that agree in the named columns."""
+    return np.cumsum(np.diff(codes(table, names), prepend=-1) != 0) - 1
+
+
+def _counted(groups: Rows) -> Rows:
+    return pd.Series(groups).groupby(groups).cumcount().to_numpy() + 1
+
+
+def with_item_keys(table: pd.DataFrame) -> pd.DataFrame:
+    """Where one id stands for several stimuli, `item` becomes EXPERIMENT:ID:CONDITION."""
+    places = codes(table, ["item", "zone"])
+    parts = ["item"]
+    if "experiment" in table and not is_fixed_by(table, "experiment", places):
+        parts.insert(0, "experiment")
+        places = codes(table, ["experiment", "item", "zone"])
+    if "condition" in table and not is_fixed_by(table, "condition", places):
+        parts.append("condition")
+    if len(parts) == 1:
+        return table
+    groups = codes(table, parts)
+    distinct = table[parts].iloc[firsts(groups)].to_numpy()
+    keys = np.array([":".join(filter(None, row)) for row in distinct], dtype=object)
+    return table.assign(item_id=table["item"], item=pd.Series(keys[groups], table.index, str))
+
+
+def with_zones(table: pd.DataFrame, source: str) -> pd.DataFrame:
+    """`zone` as an integer from 1: as given, moved up if it counts from 0, or by row order."""
+    if "zone" in table:
+        zones = numbers(table, "zone", source, whole=True)
+        refuse_rows(zones < 0, zones, source, "the zone {} is negative.")
+        return table.assign(zone=zones + (zones.min() == 0))
+    design = ["subject", "experiment", "item", "condition"]
+    if np.bincount(runs(table, design)).min() < 2:
+        design.remove("condition")  # it labels single words, not versions of an item
+    grouping = runs if "subject" in table else codes
+    return table.assign(zone=_counted(grouping(table, design)))
+
+
+def has_gaps(table: pd.DataFrame) -> bool:
+    zones = table["zone"].groupby(codes(table, ["item"]))
+    return bool((zones.max() != zones.nunique()).any())
+
+
+def lay_out(table: pd.DataFrame, source: str, repeats: bool) -> tuple[Text, Rows, Rows]:
+    """The text of a table with item keys and zones, and each table row's first and last word.
+
+    With `repeats`, rows may share a word, as readers' trials do, and only the columns that
+    describe the word are kept.
+    """
+    refuse_rows(table["item"] == "", table["item"], source, "the item is empty.")
+    refuse_rows(table["word"] == "", table["word"], source, "the word is empty.")
+    places = codes(table, ["item", "zone"])
+    starts = firsts(places)
+    spellings = codes(table, ["word"])
+    own = starts[places]
+    clash = spellings != spellings[own] if repeats else own != np.arange(len(table))
+    if clash.any():
+        earlier = table.iloc[own[clash.argmax()]]
+        cause = (
+            f"{{}} is at item {earlier['item']}, zone {earlier['zone']}, where an earlier row has "
+            f"{earlier['word']!r}. Each version of an item needs its own item or condition."
+        )
+        refuse_rows(pd.Series(clash), table["word"], source, cause)
+    if repeats:
+        table = table[_word_columns(table, places)]
+
+    order = np.lexsort((table["zone"].to_numpy()[starts], codes(table, ["item"])[starts]))
+    cells = table.iloc[starts[order]]
+    expected = _counted(codes(cells, ["item"]))
+    gap = cells["zone"] != expected
+    cause = (
+        f"item {cells['item'].iloc[gap.argmax()]} has no zone {expected[gap.argmax()]} before "
+        "this zone {}. The parser needs every word: add its row, with the time left empty."
+    )
+    refuse_rows(gap, cells["zone"], source, cause)
+    text, sizes = build_text(cells, source, regions=True)
+    cell = np.argsort(order)[places]
+    ends = np.cumsum(sizes)
+    return text, (ends - sizes)[cell], ends[cell] - 1
+
+
+def _word_columns(table: pd.DataFrame, places: Rows) -> list[str]:
+    """What is the same for all of a reader's rows may identify the reader, and stays out."""
+    ours = {"item", "item_id", "zone", "word", "tag", "condition", "experiment"}
+    readers = codes(table, ["subject"])
+    return [
+        name
+        for name in table.columns
+        if is_fixed_by(table, name, places)
+        and (name in ours or "subject" not in table or not is_fixed_by(table, name, readers))
+    ]
+
+
+def build_text(cells: pd.DataFrame, source: str, regions: bool = False) -> tuple[Text, Rows]:
+    """Split the `word` of each row, which are in reading order. Also gives each row's size."""
+    split = [cell.split() for cell in cells["word"].tolist()]
+    sizes = np.fromiter(map(len, split), np.int64, len(split))
+    refuse_rows(pd.Series(sizes == 0), cells["word"], source, "there is no word here.")
+    if sizes.sum() > MAX_WORDS:
+        raise InputError(f"{source}: more than {MAX_WORDS:,} words. Split it into several texts.")
+    shown = list(chain.from_iterable(split))
+    cell = np.repeat(np.arange(len(cells)), sizes)
+    spelt = pd.Series(shown, index=cells.index[cell], dtype=str)
+    cause = f"the word that starts {{}} has more than {MAX_WORD_CHARACTERS} characters."
+    refuse_rows(spelt.str.len() > MAX_WORD_CHARACTERS, spelt, source, cause)
+
+    items = codes(cells, ["item"])[cell]
+    columns = {"item": identifiers(cells["item"]).array[cell], "zone": _counted(items)}
+    columns["word"] = spelt.array
+    if regions and sizes.max() > 1:
+        columns["region"] = cells["zone"].to_numpy()[cell]
+    for name in cells.columns.drop(["item", "zone", "word"], errors="ignore"):
+        convert = identifiers if name in ("item_id", "condition", "experiment") else typed
+        columns[name] = convert(cells[name]).array[cell]
+    tags = None
+    if "tag" in cells:
+        columns["tag"] = _word_tags(cells, split, source)
+        tags = [_token_tags(word, tag) for word, tag in zip(shown, columns["tag"], strict=True)]
+        cause = "the word {} has several tags, but not one for each of its tokens."
+        misfit = [len(own) != len(tokenise(word)) for word, own in zip(shown, tags, strict=True)]
+        refuse_rows(pd.Series(misfit), spelt, source, cause)
+
+    sentences = []
+    for first, stop in pairwise([*firsts(items).tolist(), len(shown)]):
+        for start, end in pairwise([0, *sentence_ends(shown[first:stop])]):
+            if end - start > MAX_SENTENCE_WORDS:
+                cause = f"the sentence that starts {{}} has more than {MAX_SENTENCE_WORDS:,} words."
+                refuse_rows(pd.Series([True]), spelt.iloc[first + start :], source, cause)
+            sentences.append(_sentence(shown, tags, range(first + start, first + end)))
+    return Text(pd.DataFrame(columns), tuple(sentences)), sizes
+
+
+def _word_tags(cells: pd.DataFrame, split: list[list[str]], source: str) -> list[str]:
+    """A cell's tags, given one for each word or one for each token, as a string per word."""
+    found: list[str] = []
+    for row, (words, cell) in enumerate(zip(split, cells["tag"].tolist(), strict=True)):
+        tags = cell.upper().split() or [""] * len(words)
+        if len(tags) != len(words):
+            bounds = np.cumsum([0, *(len(tokenise(word)) for word in words)])
+            cause = f"the tags {{}} fit neither the {len(words)} words nor their tokens."
+            refuse_rows(
+                pd.Series([len(tags) != bounds[-1]]), cells["tag"].iloc[row:], source, cause
+            )
+            tags = ["+".join(tags[start:end]) for start, end in pairwise(bounds)]
+        found += tags
+    return found
+
+
+def _token_tags(word: str, given: str) -> list[str | None]:
+    """Tags joined by + go to the word's tokens; those of its punctuation may be left out."""
+    tags: list[str | None] = [tag or None for tag in given.split("+")]
+    tokens = tokenise(word)
+    lettered = [place for place, token in enumerate(tokens) if has_letters(token)] or [0]
+    if len(tags) == len(tokens) or len(tags) not in (1, len(lettered)):
+        return tags
+    by_place = dict(zip(lettered, tags, strict=False))
+    return [by_place.get(place) for place in range(len(tokens))]
+
+
+def _sentence(shown: list[str], tags: list[list[str | None]] | None, rows: range) -> Sentence:
+    split = [tokenise(shown[row]) for row in rows]
+    given = tuple(tag for row in rows for tag in tags[row]) if tags else ()
+    return Sentence(
+        tokens=tuple(chain.from_iterable(split)),
+        rows=tuple([row for row, tokens in zip(rows, split, strict=True) for _ in tokens]),
+        tags=given if any(given) else None,
+    )

@@ -1,0 +1,53 @@
+"""Choosing some of a text's items."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from actr_parse.data.text import Text
+from actr_parse.errors import InputError, suggestion
+
+Items = str | int | Iterable[str | int]
+
+
+def listed(names: Items) -> list[str]:
+    """`"1, 2"`, `[1, 2]` and `["1,2"]` all give `["1", "2"]`."""
+    parts = names if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    return [name.strip() for part in parts for name in str(part).split(",") if name.strip()]
+
+
+def chosen_rows(words: pd.DataFrame, items: Items) -> NDArray[np.bool_]:
+    """The rows of the listed items. `1-3` is a range, and an id takes all its conditions."""
+    keys = words["item"].astype(str)
+    ids = words["item_id"].astype(str) if "item_id" in words else keys
+    numbered = pd.to_numeric(ids.astype(object), errors="coerce")
+    chosen = np.zeros(len(words), dtype=bool)
+    for name in listed(items) or [""]:
+        match = (keys == name) | keys.str.startswith(name + ":")
+        if not match.any():
+            match = ids == name
+        if not match.any() and (span := re.fullmatch(r"(\d{1,15})(?:-(\d{1,15}))?", name)):
+            match = numbered.between(int(span[1]), int(span[2] or span[1]))
+        if not match.any():
+            raise InputError(f"There is no item '{name}'. {suggestion(name, keys.unique()[:30])}")
+        chosen |= match.to_numpy()
+    return chosen
+
+
+def keep_rows(text: Text, kept: NDArray[np.bool_]) -> Text:
+    """The text with only these rows, which must be whole items."""
+    renumbered = (np.cumsum(kept) - 1).tolist()
+    sentences = tuple(
+        replace(sentence, rows=tuple(renumbered[row] for row in sentence.rows))
+        for sentence in text.sentences
+        if kept[sentence.rows[0]]
+    )
+    return replace(text, words=text.words[kept].reset_index(drop=True), sentences=sentences)
+
+
+def select_items(text: Text, items: Items | None) -> Text:
+    return text if items is None else keep_rows(text, chosen_rows(text.words, items))

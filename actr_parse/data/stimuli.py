@@ -1,0 +1,149 @@
+"""Whatever a user gives as a text: files, tables, strings, trees, or a corpus's name."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from actr_parse.data import grids, layout, tables
+from actr_parse.data.columns import STIMULUS_NAMES, every_name, with_our_names
+from actr_parse.data.corpora import CORPORA
+from actr_parse.data.text import Sentence, Text
+from actr_parse.data.tokens import detokenise
+from actr_parse.data.treebanks import load_treebank
+from actr_parse.errors import InputError, suggestion
+from actr_parse.trees.node import Node, tagged_words
+from actr_parse.trees.read import parse_trees
+
+_EXPECTED = every_name(STIMULUS_NAMES)
+_TREEBANKS = ("ptb-sample", "masc", "gum")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
+_TREE_SUFFIXES = (".mrg", ".ptb", ".penn", ".tree", ".trees", ".parse")
+_STARTS_AS_TREE = re.compile(r"\s*\([A-Z0-9=-]*\s*\(\s*(\(|[^\sa-z()]+[\s(])")
+_PATH_LIKE = re.compile(r"^(\.{0,2}|~|[A-Za-z]:)[/\\]|\w\.[A-Za-z][A-Za-z0-9]{1,4}$")
+
+
+def load_text(source: Any) -> Text:
+    """A path, a corpus's name, a sentence, a list of sentences, a DataFrame or trees.
+
+    >>> load_text("The dog didn't bark.").words["word"].tolist()
+    ['The', 'dog', "didn't", 'bark.']
+    """
+    if isinstance(source, Text):
+        return source
+    if isinstance(source, pd.DataFrame):
+        return from_table(tables.read_table(source, _EXPECTED), tables.source_name(source))
+    if isinstance(source, str) and source.partition(":")[0] in CORPORA:
+        return _from_corpus(source)
+    if isinstance(source, str) and _is_literal(source):
+        return _from_content(source, "the text")
+    if isinstance(source, str | os.PathLike):
+        return _from_path(Path(source))
+    if hasattr(source, "label"):
+        source = [source]
+    parts = list(source) if isinstance(source, Iterable) else [source]
+    if all(isinstance(part, str) for part in parts):
+        return _from_lines(parts, "the text")
+    if all(hasattr(part, "label") for part in parts):
+        return from_trees(load_treebank(parts).trees)
+    kinds = " and ".join(sorted({type(part).__name__ for part in parts}))
+    raise InputError(f"A text is a path, a name, a table, sentences or trees, not {kinds}.")
+
+
+def _is_literal(source: str) -> bool:
+    """A sentence has a space or ends like one, and looks like no path."""
+    if "\n" in source or not source.strip():
+        return True
+    # Unlike pathlib's, these two take a string too long to be a path.
+    if os.path.exists(source) or _PATH_LIKE.search(source):  # noqa: PTH110
+        return False
+    if "/" in source and os.path.isdir(source.partition("/")[0]):  # noqa: PTH112
+        return False
+    return " " in source.strip() or source.rstrip("\"'”’) ").endswith(tuple(".?!…"))
+
+
+def _from_corpus(name: str) -> Text:
+    if name.partition(":")[0] in _TREEBANKS:
+        return from_trees(load_treebank(name).trees)
+    from actr_parse.data.named import named_text  # which reads its own tables through this module
+
+    return named_text(name)
+
+
+def _from_path(path: Path) -> Text:
+    if not os.path.exists(path):  # noqa: PTH110
+        hint = "" if path.suffix or len(path.parts) > 1 else " " + suggestion(str(path), CORPORA)
+        raise InputError(f"{path}: no such file or corpus.{hint}")
+    suffix = path.suffix.lower()
+    if suffix in _TREE_SUFFIXES or path.is_dir():
+        return from_trees(load_treebank(path).trees)
+    if suffix in _TABLE_SUFFIXES + tables.WORKBOOKS + tables.R_FILES:
+        return from_table(tables.read_table(path, _EXPECTED), str(path))
+    return _from_content(tables.file_text(path), str(path))
+
+
+def _from_content(content: str, source: str) -> Text:
+    if _STARTS_AS_TREE.match(content):
+        return from_trees(load_treebank(parse_trees(content, source)).trees)
+    _, separator, header = grids.find_header(content, set(map(grids.name_key, _EXPECTED)))
+    names = set(map(grids.name_key, header))
+    # Prose can hold ", word," too, so without tabs a header needs two known names, or just the one.
+    certain = separator == "\t" or len(names) == 1 or names & {"item", "condition", "zone"}
+    if "\n" in content.strip() and certain and ("sentence" in names or {"word"} < names):
+        return from_table(tables.parse_table(content, _EXPECTED, source), source)
+    return _from_lines(content.split("\n"), source)
+
+
+def _from_lines(lines: Sequence[str], source: str) -> Text:
+    filled = {number: line for number, line in enumerate(lines, 1) if line.strip()}
+    if not filled:
+        raise InputError(f"{source}: holds no words.")
+    cells = pd.DataFrame({"item": map(str, filled), "word": filled.values()}, list(filled))
+    return layout.build_text(cells, source)[0]
+
+
+def from_table(table: pd.DataFrame, source: str) -> Text:
+    """A table of text cells with a row per sentence, region or word."""
+    table = with_our_names(table, STIMULUS_NAMES, source)
+    if "word" in table and not _is_sentence_table(table):
+        if "item" not in table:
+            table = table.assign(item=table.get("sentence", "1"))
+        table = layout.with_item_keys(layout.with_zones(table, source))
+        return layout.lay_out(table, source, repeats="subject" in table)[0]
+    if "sentence" not in table:
+        raise InputError(
+            f"{source}: a table of stimuli needs a column named 'sentence' or 'word'. "
+            f"Its columns are: {', '.join(table.columns)[:400]}."
+        )
+    if "item" not in table:
+        table = table.assign(item=[str(number) for number in range(1, len(table) + 1)])
+    table = table.rename(columns={"word": "target_word", "zone": "target_zone"})
+    table = layout.with_item_keys(table.rename(columns={"sentence": "word"}))
+    tables.refuse_rows(table["item"] == "", table["item"], source, "the item is empty.")
+    cause = "the item {} has an earlier row too. Give each its own item or condition."
+    tables.refuse_rows(table["item"].duplicated(), table["item"], source, cause)
+    return layout.build_text(table, source)[0]
+
+
+def _is_sentence_table(table: pd.DataFrame) -> bool:
+    """Beside one whole sentence to a row, `word` can only name a word of interest."""
+    return (
+        "sentence" in table
+        and table["sentence"].str.contains(" ").any()
+        and not table.duplicated([n for n in ("item", "condition", "sentence") if n in table]).any()
+    )
+
+
+def from_trees(trees: Iterable[Node]) -> Text:
+    """Each normalised tree is an item, displayed with its punctuation and clitics attached."""
+    rows: list[tuple[int, int, str]] = []
+    sentences = []
+    for item, tree in enumerate(trees, 1):
+        tokens, tags = zip(*tagged_words(tree), strict=True)
+        words, places = detokenise(tokens)
+        sentences.append(Sentence(tokens, tuple(len(rows) + at for at in places), tags, tree))
+        rows += [(item, zone, word) for zone, word in enumerate(words, 1)]
+    return Text(pd.DataFrame(rows, columns=["item", "zone", "word"]), tuple(sentences))
