@@ -1,0 +1,162 @@
+"""Pairs of sentences, and what the ambiguous one costs beyond its control."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from actr_parse.data import tables
+from actr_parse.data.layout import codes, firsts
+from actr_parse.data.stimuli import from_table
+from actr_parse.data.text import Text
+from actr_parse.files import StrPath
+from actr_parse.progress import say
+
+CONDITIONS = ("ambiguous", "control")
+REGION_WORDS = 3  # the critical word and the next two, since self-paced reading spills over
+_REQUIRED = ("pair", "condition", "sentence", "critical")
+
+# Examples 18 to 21 of Dotlačil & de Haan (2021).
+PAPER_PAIRS = pd.DataFrame(
+    [
+        ("horse", "reduced relative", "ambiguous", "The horse raced past the barn fell.", 7),
+        (
+            "horse",
+            "reduced relative",
+            "control",
+            "The horse which was raced past the barn fell.",
+            9,
+        ),
+        ("sock", "NP/Z", "ambiguous", "While she mended the sock fell on the floor.", 6),
+        ("sock", "NP/Z", "control", "While she mended, the sock fell on the floor.", 6),
+        ("children", "NP/S", "ambiguous", "He convinced her tired children are noisy.", 6),
+        ("children", "NP/S", "control", "He convinced her that tired children are noisy.", 7),
+        ("bandage", "double object", "ambiguous", "She gave the boy the dog bit a bandage.", 7),
+        ("bandage", "double object", "control", "She gave the boy that the dog bit a bandage.", 8),
+    ],
+    columns=["pair", "construction", "condition", "sentence", "critical"],
+)
+
+
+@dataclass(frozen=True)
+class Items:
+    """Each sentence is an item of `text`, whose words carry `pair`, `condition` and `offset`
+    (words after the critical one; negative before it).
+
+    `pairs` has `pair`, `construction`, the row of the critical word in each of `ambiguous` and
+    `control`, and `region_words`: three, or fewer if either sentence ends sooner.
+    """
+
+    text: Text
+    pairs: pd.DataFrame
+
+
+def load_items(source: StrPath | pd.DataFrame) -> Items:
+    """A table with `pair`, `condition`, `sentence`, `critical` and optionally `construction`."""
+    name = tables.source_name(source)
+    table = tables.read_table(source, (*_REQUIRED, "construction", "item", "tag"))
+    tables.require(table, _REQUIRED, name)
+    for column in ("pair", "sentence"):
+        tables.refuse_rows(table[column] == "", table[column], name, f"the {column} is empty.")
+    conditions = table["condition"].str.lower()
+    cause = "the condition must be 'ambiguous' or 'control', not {}."
+    tables.refuse_rows(~conditions.isin(CONDITIONS), table["condition"], name, cause)
+    table = table.assign(condition=conditions)
+    table["construction"] = _constructions(table, name)
+
+    critical = tables.numbers(table, "critical", name, whole=True)
+    lengths = table["sentence"].str.split().str.len()
+    outside = (critical < 1) | (critical > lengths)
+    cause = (
+        f"'critical' is {{}}, but the sentence has {lengths.iloc[outside.argmax()]} words. "
+        "Count from 1; punctuation belongs to the word that it touches."
+    )
+    tables.refuse_rows(outside, table["critical"], name, cause)
+
+    pair = codes(table, ["construction", "pair"])
+    again = table.duplicated(["construction", "pair", "condition"])
+    tables.refuse_rows(again, table["pair"], name, "the pair {} has this condition twice.")
+    alone = pd.Series(np.bincount(pair)[pair] == 1)
+    cause = "the pair {} needs both an 'ambiguous' and a 'control' sentence."
+    tables.refuse_rows(alone, table["pair"], name, cause)
+
+    text = from_table(table, name)
+    sentence = np.repeat(np.arange(len(table)), lengths)
+    labels = table[["pair", "construction"]].assign(pair=tables.identifiers(table["pair"]))
+    words = text.words.drop(columns="critical").assign(
+        **{column: labels[column].array[sentence] for column in labels},
+        offset=text.words["zone"] - critical.to_numpy()[sentence],
+    )
+    rows = np.flatnonzero(words["offset"] == 0)
+    pairs = labels.iloc[firsts(pair)].reset_index(drop=True)
+    for condition in CONDITIONS:
+        own = (conditions == condition).to_numpy()
+        pairs[condition] = rows[own][np.argsort(pair[own])]
+    room = (lengths - critical + 1).groupby(pair).min()
+    pairs["region_words"] = np.minimum(room.to_numpy(), REGION_WORDS)
+    _note_unlike_words(words, pairs, name)
+    return Items(Text(words, text.sentences), pairs)
+
+
+def _constructions(table: pd.DataFrame, source: str) -> pd.Series:
+    """Constructions may reuse pair names. A pair of two rows needs its own on only one."""
+    if "construction" not in table:
+        return pd.Series("", table.index, str)
+    by_pair = table["construction"].groupby(table["pair"])
+    named = by_pair.transform("max").where(by_pair.transform("size") == 2, table["construction"])
+    clash = (table["construction"] != "") & (table["construction"] != named)
+    tables.refuse_rows(clash, table["pair"], source, "the pair {} has two constructions.")
+    return named
+
+
+def _note_unlike_words(words: pd.DataFrame, pairs: pd.DataFrame, source: str) -> None:
+    """Some designs vary the critical word, but more often it was miscounted."""
+    plain = words["word"].str.lower().str.replace(r"[^\w]", "", regex=True).to_numpy()
+    unlike = pairs[plain[pairs["ambiguous"]] != plain[pairs["control"]]]
+    if len(unlike):
+        first = unlike.iloc[0]
+        one, other = (words["word"].iloc[first[condition]] for condition in CONDITIONS)
+        say(
+            f"note: {source}: the critical words differ in {len(unlike)} of {len(pairs)} pairs; "
+            f"pair {first['pair']} compares '{one}' with '{other}'. Is 'critical' right?"
+        )
+
+
+def activation_drop(activation: ArrayLike, pairs: pd.DataFrame) -> NDArray[np.float64]:
+    """Control minus ambiguous, at the critical word."""
+    values = np.asarray(activation, float)
+    return values[pairs["control"].to_numpy()] - values[pairs["ambiguous"].to_numpy()]
+
+
+def effect_ms(times_ms: ArrayLike, pairs: pd.DataFrame) -> NDArray[np.float64]:
+    """Ambiguous minus control, summed over the region. The last axis runs over words."""
+    values = np.asarray(times_ms, float)
+    offsets = np.arange(REGION_WORDS)
+    inside = offsets < pairs[["region_words"]].to_numpy()
+    ambiguous, control = (values[..., pairs[[c]].to_numpy() + offsets * inside] for c in CONDITIONS)
+    return np.sum((ambiguous - control) * inside, axis=-1)
+
+
+def time_parts(words: pd.DataFrame) -> list[str]:
+    """The columns of a `read` table that add up to `predicted_ms`."""
+    totals = ("predicted_ms", "low_ms", "high_ms", "observed_ms")
+    return [name for name in words.columns if name.endswith("_ms") and name not in totals]
+
+
+def effects_table(
+    words: pd.DataFrame, pairs: pd.DataFrame, draws_ms: NDArray[np.float64] | None = None
+) -> pd.DataFrame:
+    """A row per pair. `draws_ms`, each word's time at posterior draws, gives 95% intervals."""
+    effects = pairs[["pair", "construction"]].assign(
+        activation_drop=activation_drop(words["activation"], pairs),
+        effect_ms=effect_ms(words["predicted_ms"], pairs),
+    )
+    if draws_ms is not None:
+        bounds = np.percentile(effect_ms(draws_ms, pairs), [2.5, 97.5], axis=0)
+        effects["low_ms"], effects["high_ms"] = bounds
+    for part in time_parts(words):
+        effects[part] = effect_ms(words[part], pairs)
+    effects["critical_word"] = words["word"].to_numpy()[pairs["ambiguous"]]
+    effects["region_words"] = pairs["region_words"]
+    return effects
