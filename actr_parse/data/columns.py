@@ -20,21 +20,29 @@ STIMULUS_NAMES: Names = {
     "tag": ("tags", "pos_tag", "xpos"),
     "condition": ("cond",),
     "experiment": ("expt", "exp"),
-    "subject": ("subj", "participant", "subject_id", "subj_id", "participant_id", "worker_id",
-                "reader", "sub", "pid", "ppt", "prolific_id", "prolific_pid"),
 }  # fmt: skip
 TIME_NAMES: Names = {
     **STIMULUS_NAMES,
-    "zone": (*STIMULUS_NAMES["zone"], "region_number", "region", "roi"),
-    "rt": ("rt_ms", "reading_time", "reading_time_ms", "mean_rt", "rt_mean", "mean_item_rt",
+    "subject": ("subj", "participant", "subject_id", "subj_id", "participant_id", "worker_id",
+                "reader", "sub", "pid", "ppt", "prolific_id", "prolific_pid"),
+    "zone": (*STIMULUS_NAMES["zone"], "region_number", "region", "roi", "ia_id"),
+    "word": (*STIMULUS_NAMES["word"], "ia_label"),
+    "rt": ("rt_ms", "reading_time", "reading_time_ms", "mean_rt", "rt_mean",
            "observed_ms", "raw_rt", "reaction_time"),
     "se": ("sem", "se_rt", "rt_se", "std_error", "stderr", "standard_error"),
-    "sd": ("sd_rt", "rt_sd", "sd_item_rt"),
-    "n": ("n_item",),
+    "sd": ("sd_rt", "rt_sd"),
+    "n": ("n_obs",),
     "correct": ("accuracy", "acc", "qcorrect"),
     "duration": ("fixation_duration", "fix_duration", "fdur", "current_fix_duration"),
     "fixation": ("fixation_number", "fixation_index", "fix_index", "fxno", "current_fix_index"),
     "trial": ("trial_index", "trial_number"),
+}  # fmt: skip
+MEASURE_NAMES: Names = {
+    "self-paced": ("self_paced_reading_time",),
+    "first-pass": ("first_pass_time", "fprt", "rt_first_pass", "gaze_duration",
+                   "ia_first_run_dwell_time"),
+    "go-past": ("go_past_time", "rpd", "rt_go_past", "regression_path_duration",
+                "ia_regression_path_duration"),
 }  # fmt: skip
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from actr_parse.data.tables import identifiers, numbers, refuse_rows, typed
+from actr_parse.data.tables import identifiers, numbers, refuse_row, refuse_rows, typed
 from actr_parse.data.text import Sentence, Text
 from actr_parse.data.tokens import has_letters, sentence_ends, tokenise
 from actr_parse.errors import InputError
@@ -66,22 +66,17 @@ def with_item_keys(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(item_id=table["item"], item=pd.Series(keys[groups], table.index, str))
 
 
-def with_zones(table: pd.DataFrame, source: str) -> pd.DataFrame:
+def with_zones(table: pd.DataFrame, source: str, trials: bool = False) -> pd.DataFrame:
     """`zone` as an integer from 1: as given, moved up if it counts from 0, or by row order."""
     if "zone" in table:
         zones = numbers(table, "zone", source, whole=True)
         refuse_rows(zones < 0, zones, source, "the zone {} is negative.")
         return table.assign(zone=zones + (zones.min() == 0))
-    design = ["subject", "experiment", "item", "condition"]
+    design = ["subject"] * trials + ["experiment", "item", "condition"]
     if np.bincount(runs(table, design)).min() < 2:
         design.remove("condition")  # it labels single words, not versions of an item
-    grouping = runs if "subject" in table else codes
+    grouping = runs if trials and "subject" in table else codes
     return table.assign(zone=_counted(grouping(table, design)))
-
-
-def has_gaps(table: pd.DataFrame) -> bool:
-    zones = table["zone"].groupby(codes(table, ["item"]))
-    return bool((zones.max() != zones.nunique()).any())
 
 
 def lay_out(table: pd.DataFrame, source: str, repeats: bool) -> tuple[Text, Rows, Rows]:
@@ -103,7 +98,7 @@ def lay_out(table: pd.DataFrame, source: str, repeats: bool) -> tuple[Text, Rows
             f"{{}} is at item {earlier['item']}, zone {earlier['zone']}, where an earlier row has "
             f"{earlier['word']!r}. Each version of an item needs its own item or condition."
         )
-        refuse_rows(pd.Series(clash), table["word"], source, cause)
+        refuse_rows(clash, table["word"], source, cause)
     if repeats:
         table = table[_word_columns(table, places)]
 
@@ -113,7 +108,7 @@ def lay_out(table: pd.DataFrame, source: str, repeats: bool) -> tuple[Text, Rows
     gap = cells["zone"] != expected
     cause = (
         f"item {cells['item'].iloc[gap.argmax()]} has no zone {expected[gap.argmax()]} before "
-        "this zone {}. The parser needs every word: add its row, with the time left empty."
+        "this zone {}. The parser needs every word: add its row, or give the stimuli with --text."
     )
     refuse_rows(gap, cells["zone"], source, cause)
     text, sizes = build_text(cells, source, regions=True)
@@ -138,7 +133,7 @@ def build_text(cells: pd.DataFrame, source: str, regions: bool = False) -> tuple
     """Split the `word` of each row, which are in reading order. Also gives each row's size."""
     split = [cell.split() for cell in cells["word"].tolist()]
     sizes = np.fromiter(map(len, split), np.int64, len(split))
-    refuse_rows(pd.Series(sizes == 0), cells["word"], source, "there is no word here.")
+    refuse_rows(sizes == 0, cells["word"], source, "there is no word here.")
     if sizes.sum() > MAX_WORDS:
         raise InputError(f"{source}: more than {MAX_WORDS:,} words. Split it into several texts.")
     shown = list(chain.from_iterable(split))
@@ -161,14 +156,14 @@ def build_text(cells: pd.DataFrame, source: str, regions: bool = False) -> tuple
         tags = [_token_tags(word, tag) for word, tag in zip(shown, columns["tag"], strict=True)]
         cause = "the word {} has several tags, but not one for each of its tokens."
         misfit = [len(own) != len(tokenise(word)) for word, own in zip(shown, tags, strict=True)]
-        refuse_rows(pd.Series(misfit), spelt, source, cause)
+        refuse_rows(np.array(misfit), spelt, source, cause)
 
     sentences = []
     for first, stop in pairwise([*firsts(items).tolist(), len(shown)]):
         for start, end in pairwise([0, *sentence_ends(shown[first:stop])]):
             if end - start > MAX_SENTENCE_WORDS:
                 cause = f"the sentence that starts {{}} has more than {MAX_SENTENCE_WORDS:,} words."
-                refuse_rows(pd.Series([True]), spelt.iloc[first + start :], source, cause)
+                refuse_row(spelt, first + start, source, cause)
             sentences.append(_sentence(shown, tags, range(first + start, first + end)))
     return Text(pd.DataFrame(columns), tuple(sentences)), sizes
 
@@ -180,10 +175,9 @@ def _word_tags(cells: pd.DataFrame, split: list[list[str]], source: str) -> list
         tags = cell.upper().split() or [""] * len(words)
         if len(tags) != len(words):
             bounds = np.cumsum([0, *(len(tokenise(word)) for word in words)])
-            cause = f"the tags {{}} fit neither the {len(words)} words nor their tokens."
-            refuse_rows(
-                pd.Series([len(tags) != bounds[-1]]), cells["tag"].iloc[row:], source, cause
-            )
+            if len(tags) != bounds[-1]:
+                cause = f"the tags {{}} fit neither the {len(words)} word(s) nor their tokens."
+                refuse_row(cells["tag"], row, source, cause)
             tags = ["+".join(tags[start:end]) for start, end in pairwise(bounds)]
         found += tags
     return found
@@ -208,3 +202,34 @@ def _sentence(shown: list[str], tags: list[list[str | None]] | None, rows: range
         rows=tuple([row for row, tokens in zip(rows, split, strict=True) for _ in tokens]),
         tags=given if any(given) else None,
     )
+
+
+def locate(table: pd.DataFrame, text: Text, source: str) -> tuple[Rows, Rows]:
+    """Each table row's first and last word in a given text, whose regions its zones count."""
+    words = text.words
+    by_region = "region" in words and pd.api.types.is_integer_dtype(words["region"])
+    places = pd.DataFrame(
+        {"item": words["item"].astype(str), "zone": words["region" if by_region else "zone"]}
+    )
+    starts = firsts(runs(places, ["item", "zone"]))
+    stops = np.append(starts[1:], len(words))
+    known = {tuple(key): place for place, key in enumerate(places.iloc[starts].to_numpy())}
+
+    groups = codes(table, ["item", "zone", "word"])
+    distinct = table.filter(["item", "item_id", "condition", "zone", "word"]).iloc[firsts(groups)]
+    shown = words["word"].tolist()
+    found = []
+    for row, own in enumerate(distinct.to_dict("records")):
+        # The stimuli may hold conditions that the data lack, or be the same in all.
+        names = (own["item"], f"{own['item']}:{own.get('condition')}", own.get("item_id"))
+        keys = ((str(name), own["zone"]) for name in names)
+        place = next((known[key] for key in keys if key in known), None)
+        where = f"item {own['item']}, zone {own['zone']}"
+        if place is None:
+            refuse_row(distinct["zone"], row, source, f"the stimuli have no {where}.")
+        expected = shown[starts[place] : stops[place]]
+        if own.get("word") and own["word"].split() != expected:
+            cause = f"{{}} is at {where}, where the stimuli have {' '.join(expected)!r}."
+            refuse_row(distinct["word"], row, source, cause)
+        found.append(place)
+    return starts[found][groups], stops[found][groups] - 1

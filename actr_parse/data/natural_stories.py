@@ -20,6 +20,7 @@ TREES = "parses/penn/all-parses-aligned.txt.penn"
 MEANS = "naturalstories_RTS/processed_wordinfo.tsv"
 TRIALS = "naturalstories_RTS/processed_RTs.tsv"
 ALIGNMENTS = ("realigned", "original")
+QUESTIONS_PER_STORY = 6
 BLANK_SCREEN = (3, 230)  # item and zone whose realigned time may be that of an empty screen
 _PLACE = re.compile(r"/(\d+)\.(\d+)[.\w]*(?=\s*\))")  # England/1.10.1 is of item 1, zone 10
 
@@ -78,11 +79,11 @@ def trials(name: str) -> tuple[pd.DataFrame, Path]:
     folder = corpus_path(name)
     path = folder / (READERS_SUBSET if folder.name == "natural-stories-readers" else TRIALS)
     table = _placed_table(path, "WorkerId", "RT", "correct")
-    questions = 6  # after each story
+    right = numbers(table, "correct", path) / QUESTIONS_PER_STORY
     table = table[["item", "zone"]].assign(
         subject=table["WorkerId"],
         rt=numbers(table, "RT", path),
-        correct=numbers(table, "correct", path) / questions,
+        accuracy=right.groupby(table["WorkerId"]).transform("mean"),
         excluded="",
     )
     return _without_blank_screen(table), path

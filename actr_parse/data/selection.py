@@ -30,8 +30,8 @@ def chosen_rows(words: pd.DataFrame, items: Items) -> NDArray[np.bool_]:
         match = (keys == name) | keys.str.startswith(name + ":")
         if not match.any():
             match = ids == name
-        if not match.any() and (span := re.fullmatch(r"(\d{1,15})(?:-(\d{1,15}))?", name)):
-            match = numbered.between(int(span[1]), int(span[2] or span[1]))
+            if span := re.fullmatch(r"(\d{1,15})(?:-(\d{1,15}))?", name):
+                match |= numbered.between(int(span[1]), int(span[2] or span[1]))
         if not match.any():
             raise InputError(f"There is no item '{name}'. {suggestion(name, keys.unique()[:30])}")
         chosen |= match.to_numpy()

@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from actr_parse.data import grids, layout, tables
-from actr_parse.data.columns import STIMULUS_NAMES, every_name, with_our_names
+from actr_parse.data import exports, grids, layout, natural_stories, tables
+from actr_parse.data.columns import STIMULUS_NAMES, TIME_NAMES, every_name, with_our_names
 from actr_parse.data.corpora import CORPORA
 from actr_parse.data.text import Sentence, Text
 from actr_parse.data.tokens import detokenise
@@ -35,7 +35,7 @@ def load_text(source: Any) -> Text:
     if isinstance(source, Text):
         return source
     if isinstance(source, pd.DataFrame):
-        return from_table(tables.read_table(source, _EXPECTED), tables.source_name(source))
+        return _from_any_table(tables.read_table(source, _EXPECTED, respell=False), source)
     if isinstance(source, str) and source.partition(":")[0] in CORPORA:
         return _from_corpus(source)
     if isinstance(source, str) and _is_literal(source):
@@ -68,9 +68,9 @@ def _is_literal(source: str) -> bool:
 def _from_corpus(name: str) -> Text:
     if name.partition(":")[0] in _TREEBANKS:
         return from_trees(load_treebank(name).trees)
-    from actr_parse.data.named import named_text  # which reads its own tables through this module
-
-    return named_text(name)
+    if name == "natural-stories":
+        return natural_stories.stories()
+    return _text_that_was_read(name)
 
 
 def _from_path(path: Path) -> Text:
@@ -81,8 +81,27 @@ def _from_path(path: Path) -> Text:
     if suffix in _TREE_SUFFIXES or path.is_dir():
         return from_trees(load_treebank(path).trees)
     if suffix in _TABLE_SUFFIXES + tables.WORKBOOKS + tables.R_FILES:
-        return from_table(tables.read_table(path, _EXPECTED), str(path))
-    return _from_content(tables.file_text(path), str(path))
+        if suffix in _TABLE_SUFFIXES and exports.is_ibex(tables.file_text(path)):
+            return _text_that_was_read(path)
+        return _from_any_table(tables.read_table(path, _EXPECTED, respell=False), path)
+    content = tables.file_text(path)
+    if exports.is_ibex(content) or exports.is_linger(content):
+        return _text_that_was_read(path)
+    return _from_content(content, str(path))
+
+
+def _text_that_was_read(source: Any) -> Text:
+    from actr_parse.data.times import load_times  # which takes stimuli through this module
+
+    return load_times(source).text
+
+
+def _from_any_table(table: pd.DataFrame, source: Any) -> Text:
+    """Single trials give each stimulus once, so that predictors line up with the data."""
+    name = tables.source_name(source)
+    if {"subject", "rt"} <= set(with_our_names(table, TIME_NAMES, name)):
+        return _text_that_was_read(source)
+    return from_table(table, name)
 
 
 def _from_content(content: str, source: str) -> Text:
@@ -93,7 +112,7 @@ def _from_content(content: str, source: str) -> Text:
     # Prose can hold ", word," too, so without tabs a header needs two known names, or just the one.
     certain = separator == "\t" or len(names) == 1 or names & {"item", "condition", "zone"}
     if "\n" in content.strip() and certain and ("sentence" in names or {"word"} < names):
-        return from_table(tables.parse_table(content, _EXPECTED, source), source)
+        return from_table(tables.parse_table(content, _EXPECTED, source, respell=False), source)
     return _from_lines(content.split("\n"), source)
 
 
@@ -107,12 +126,16 @@ def _from_lines(lines: Sequence[str], source: str) -> Text:
 
 def from_table(table: pd.DataFrame, source: str) -> Text:
     """A table of text cells with a row per sentence, region or word."""
-    table = with_our_names(table, STIMULUS_NAMES, source)
+    named = with_our_names(table, STIMULUS_NAMES, source)
+    # Rules may test a column by the name that the user gave it.
+    spent = {*STIMULUS_NAMES, *STIMULUS_NAMES["word"], *STIMULUS_NAMES["sentence"]}
+    renamed = [name for name in table if name not in named and grids.name_key(name) not in spent]
+    table = named.join(table[renamed])
     if "word" in table and not _is_sentence_table(table):
         if "item" not in table:
             table = table.assign(item=table.get("sentence", "1"))
         table = layout.with_item_keys(layout.with_zones(table, source))
-        return layout.lay_out(table, source, repeats="subject" in table)[0]
+        return layout.lay_out(table, source, repeats=False)[0]
     if "sentence" not in table:
         raise InputError(
             f"{source}: a table of stimuli needs a column named 'sentence' or 'word'. "

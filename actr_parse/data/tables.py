@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Collection, Iterable
 from pathlib import Path
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
@@ -43,26 +44,31 @@ def file_text(path: Path) -> str:
     return content
 
 
-def read_table(source: StrPath | pd.DataFrame, expect: Iterable[str] = ()) -> pd.DataFrame:
+def read_table(
+    source: StrPath | pd.DataFrame, expect: Iterable[str] = (), respell: bool = True
+) -> pd.DataFrame:
     """A CSV, TSV, xlsx or R table with every cell as text, indexed by line number.
 
     `expect` names columns that the table may have. They mark the header, below any title, and
-    match in any letter case. Empty rows are skipped; an empty cell is "".
+    match in any letter case; with `respell`, the columns take their spelling. Empty rows are
+    skipped, and an empty cell is "".
     """
     names = list(expect)
+    spellings = names if respell else []
     if isinstance(source, pd.DataFrame):
-        return _tidy(grids.frame_grid(source), names, source_name(source))
+        return _tidy(grids.frame_grid(source), spellings, source_name(source))
     path = Path(source)
     if path.suffix.lower() not in WORKBOOKS + R_FILES:
-        return parse_table(file_text(path), names, str(path))
+        return parse_table(file_text(path), names, str(path), respell)
     check_file(path)
     reader = grids.workbook_grid if path.suffix.lower() in WORKBOOKS else grids.r_grid
-    return _tidy(reader(path, set(map(name_key, names))), names, str(path))
+    return _tidy(reader(path, set(map(name_key, names))), spellings, str(path))
 
 
-def parse_table(content: str, expect: Collection[str], source: str) -> pd.DataFrame:
+def parse_table(content: str, expect: Collection[str], source: str, respell: bool) -> pd.DataFrame:
     """`read_table` for delimited text that has been read already."""
-    return _tidy(grids.delimited_grid(content, set(map(name_key, expect)), source), expect, source)
+    grid = grids.delimited_grid(content, set(map(name_key, expect)), source)
+    return _tidy(grid, expect if respell else (), source)
 
 
 def _tidy(grid: pd.DataFrame, expect: Collection[str], source: str) -> pd.DataFrame:
@@ -95,15 +101,18 @@ def require(table: pd.DataFrame, names: Iterable[str], source: object) -> None:
         )
 
 
-def refuse_rows(bad: pd.Series, cells: pd.Series, source: object, cause: str) -> None:
-    """Raise for the first bad row. `cause` may hold {} for that row's cell."""
+def refuse_row(cells: pd.Series, row: int, source: object, cause: str) -> NoReturn:
+    """Raise with the row's file and line. `cause` may hold {} for its cell."""
+    line = cells.index[row]
+    # Rows gathered from several files are indexed by file and line.
+    file, line = line if isinstance(line, tuple) else (source_name(source), line)
+    cell = repr(str(cells.iloc[row])[:60])
+    raise InputError(f"{file}, line {line}: {cause.replace('{}', cell, 1)}")
+
+
+def refuse_rows(bad: pd.Series | np.ndarray, cells: pd.Series, source: object, cause: str) -> None:
     if bad.any():
-        first = int(bad.to_numpy().argmax())
-        line = cells.index[first]
-        # Rows gathered from several files are indexed by file and line.
-        file, line = line if isinstance(line, tuple) else (source_name(source), line)
-        cell = repr(str(cells.iloc[first])[:60])
-        raise InputError(f"{file}, line {line}: {cause.replace('{}', cell)}")
+        refuse_row(cells, int(bad.argmax()), source, cause)
 
 
 def numbers(table: pd.DataFrame, column: str, source: object, whole: bool = False) -> pd.Series:
@@ -126,7 +135,7 @@ def numbers(table: pd.DataFrame, column: str, source: object, whole: bool = Fals
     if whole:
         bad = ~(np.abs(values) < 1e15) | (values != np.round(values))
     kind = "a whole number" if whole else "a number"
-    refuse_rows(pd.Series(bad[codes]), cells, source, f"'{column}' must be {kind}, not {{}}.")
+    refuse_rows(bad[codes], cells, source, f"'{column}' must be {kind}, not {{}}.")
     return pd.Series(values[codes], index=table.index, dtype="int64" if whole else float)
 
 

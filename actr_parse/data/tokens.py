@@ -32,7 +32,7 @@ _PLAIN = str.maketrans(
 )
 _BRACKETS = {"(": "-LRB-", ")": "-RRB-", "[": "-LRB-", "]": "-RRB-", "{": "-LCB-", "}": "-RCB-"}
 _MARK = re.compile(
-    r"""(\.{2,} | -{2,} | ``? | '' | ["()\[\]{};?!%$£€¥#] | (?<!\d)[,:] | [,:](?!\d))""", re.VERBOSE
+    r"""(\.{3,} | -{2,} | ``? | '' | ["()\[\]{};?!%$£€¥#] | (?<!\d)[,:] | [,:](?!\d))""", re.VERBOSE
 )
 _CLITIC = re.compile(r"(?<=[^'])(?:n't|'s|'re|'ve|'ll|'d|'m)$", re.IGNORECASE)
 _ELIDED = re.compile(r"'(?:s|re|ve|ll|d|m|em|til|tis|twas|cause|n'?|\d\ds?)\.?$", re.IGNORECASE)
@@ -41,7 +41,7 @@ _CLOSERS = frozenset({"''", "'", "-RRB-", "-RCB-"})
 
 
 def is_abbreviation(token: str) -> bool:
-    stem = token[:-1]
+    stem = token[:-1].rpartition("-")[2]
     return token.endswith(".") and (stem in _ABBREVIATIONS or bool(_INITIALS.fullmatch(stem)))
 
 

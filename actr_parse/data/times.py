@@ -1,0 +1,136 @@
+"""Whatever a user gives as reading times: tables, lab exports, or a corpus's name."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from actr_parse.data import named, recordings
+from actr_parse.data.columns import MEASURE_NAMES, column_mapping
+from actr_parse.data.corpora import CORPORA
+from actr_parse.data.fixations import DUNDEE_FILE
+from actr_parse.data.natural_stories import ALIGNMENTS
+from actr_parse.data.observed import ReadingTimes
+from actr_parse.data.recordings import Layout, Recording
+from actr_parse.data.selection import Items, chosen_rows, keep_rows, listed
+from actr_parse.data.stimuli import load_text
+from actr_parse.data.tables import R_FILES, WORKBOOKS, identifiers, source_name
+from actr_parse.data.trimming import Trimming, trim
+from actr_parse.errors import InputError, suggestion
+
+_SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOKS, *R_FILES)
+
+
+def load_times(
+    source: Any,
+    *,
+    items: Items | None = None,
+    columns: Mapping[str, str] | Iterable[str] | None = None,
+    measure: str | None = None,
+    alignment: str = "realigned",
+    min_rt: float | None = None,
+    max_rt: float | None = None,
+    max_sd: float | None = None,
+    min_accuracy: float | None = None,
+    experiments: Items | None = None,
+    text: Any = None,
+) -> ReadingTimes:
+    """Reading times from a file, a folder, a list of files, a DataFrame or a corpus's name.
+
+    `columns` maps our names to the table's, as in `{"rt": "RT"}`. `text` gives the stimuli of a
+    table that lacks some words. Single self-paced trials are trimmed to 100–3,000 ms unless
+    `min_rt` and `max_rt` say otherwise. docs/inputs.md describes every option.
+    """
+    trimming = Trimming(min_rt, max_rt, max_sd, min_accuracy)
+    if measure is not None and measure not in MEASURE_NAMES:
+        raise InputError(f"There is no measure '{measure}'. {suggestion(measure, MEASURE_NAMES)}")
+    if alignment not in ALIGNMENTS:
+        raise InputError(
+            f"There is no alignment '{alignment}'. {suggestion(alignment, ALIGNMENTS)}"
+        )
+    is_name = isinstance(source, str) and source.partition(":")[0] in CORPORA
+    if alignment != "realigned" and not (is_name and source.partition(":")[0] == "natural-stories"):
+        raise InputError("Only the means of natural-stories have an original alignment.")
+    how = Layout(
+        column_mapping(columns),
+        listed(experiments or ()),
+        None if text is None else load_text(text),
+    )
+    if isinstance(source, ReadingTimes):
+        # These have been trimmed already, so only limits that are asked for apply.
+        loaded = Recording(source.text, source.observations, "", source.hashes, source.left_out)
+    elif is_name:
+        loaded = named.named_recording(source, measure, alignment, how)
+    elif isinstance(source, pd.DataFrame):
+        loaded = recordings.from_frame(source, measure, how)
+    else:
+        loaded = recordings.from_files(_files(source), measure, how)
+    return _trimmed(loaded, items, trimming, source_name(source))
+
+
+def describe(times: ReadingTimes) -> str:
+    """What was read and what was left out, in a line or two."""
+    rows = times.observations
+    readers = f" of {rows['subject'].nunique():,} reader(s)" if "subject" in rows else ""
+    items = times.text.words["item"].nunique()
+    kept = f"{len(rows):,} reading times{readers} on {items:,} item(s)."
+    return f"{kept} {recordings.counts(times.left_out)}"
+
+
+def _files(source: Any) -> list[Path]:
+    several = isinstance(source, Iterable) and not isinstance(source, str)
+    given = list(source) if several else [source]
+    if not given or not all(isinstance(name, str | os.PathLike) for name in given):
+        raise InputError("Reading times are a path, a list of paths, a name or a DataFrame.")
+    files: dict[Path, Path] = {}
+    for path in map(Path, given):
+        if not os.path.exists(path):  # noqa: PTH110 (pathlib's raises on a very long name)
+            hint = "" if path.suffix else " " + suggestion(str(path), named.MEASURES)
+            raise InputError(f"{path}: no such file or corpus.{hint}")
+        files |= {file.resolve(): file for file in (_folder(path) if path.is_dir() else [path])}
+    return list(files.values())
+
+
+def _folder(folder: Path) -> list[Path]:
+    """Dundee's files, or else Linger's, or else every table: each kind has others beside it."""
+    files = [
+        path
+        for path in sorted(folder.iterdir())
+        if path.is_file() and not path.name.lower().startswith((".", "~$", "readme", "licen"))
+    ]
+    found = (
+        [path for path in files if DUNDEE_FILE.fullmatch(path.name)]
+        or [path for path in files if path.suffix.lower() == ".dat"]
+        or [path for path in files if path.suffix.lower() in _SUFFIXES or path.name == "results"]
+    )
+    if not found:
+        raise InputError(
+            f"{folder}: holds no files of reading times (.dat, {', '.join(_SUFFIXES)})."
+        )
+    return found
+
+
+def _trimmed(
+    loaded: Recording, items: Items | None, trimming: Trimming, source: str
+) -> ReadingTimes:
+    text, rows, left_out = loaded.text, loaded.rows, dict(loaded.left_out)
+    ids = text.words["item"]
+    read = ids.iloc[rows["first_row"].unique()]  # nobody need parse the other items
+    if items is not None:
+        read = read[chosen_rows(text.words.loc[read.index], items)]
+    kept = ids.isin(read).to_numpy()
+    if not kept.all():
+        text, rows, renumbered = keep_rows(text, kept), rows[kept[rows["first_row"]]], kept.cumsum()
+        rows = rows.assign(**{end: renumbered[rows[end]] - 1 for end in ("first_row", "last_row")})
+    rows = trim(rows, trimming, loaded.measure == "self-paced", left_out)
+    if rows.empty:
+        raise InputError(f"{source}: no reading times are left. {recordings.counts(left_out)}")
+    rows = rows.drop(columns=["accuracy", "excluded"], errors="ignore").reset_index(drop=True)
+    if "subject" in rows:
+        rows["subject"] = pd.factorize(rows["subject"])[0].astype(np.int64)
+    if "condition" in rows:
+        rows["condition"] = identifiers(rows["condition"].astype(str))
+    return ReadingTimes(text, rows, left_out, loaded.hashes)
