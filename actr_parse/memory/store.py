@@ -57,12 +57,16 @@ class Memory:
         # Workers get the small packed form, need no shared disk, and unpack it only once.
         return _unpack, (self.packed, self.name)
 
-    def __repr__(self) -> str:
-        tables = ", ".join(f"{len(table):,} in '{name}'" for name, table in self.tables.items())
+    @property
+    def summary(self) -> str:
+        tables = ", ".join(f"{len(table):,} for {name}" for name, table in self.tables.items())
         return (
-            f"<{self.system} memory of {self.provenance.trees:,} trees and "
-            f"{self.provenance.words:,} words; chunks: {tables}>"
+            f"{self.system} memory of {self.provenance.trees:,} trees and "
+            f"{self.provenance.words:,} tokens (chunks: {tables})"
         )
+
+    def __repr__(self) -> str:
+        return f"<{self.summary}>"
 
 
 def bundled_memories() -> dict[str, Path]:
@@ -208,5 +212,6 @@ def _consistent(table: ChunkTable, symbols: int) -> bool:
         and within(table.weights, (cues,), MAX_WEIGHT + 1)
         and table.counts.shape == table.sources.shape == (chunks,)
         and bool(np.all(table.counts > 0))
-        and min(table.words, table.noise) > 0
+        and table.words > 0
+        and table.noise >= 0
     )

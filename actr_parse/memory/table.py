@@ -47,7 +47,7 @@ class ChunkTable:
 
     A retrieval can be limited to some `outcome_kinds`. `counts` are uses in a treebank of `words`
     words. `sources` gives the one sentence in which a chunk was used, or −1 for several.
-    `weights` are the cues' W, and `noise` is the s of the Boltzmann shares.
+    `weights` are the cues' W, and `noise` is the s of the Boltzmann shares, or 0 for votes.
     """
 
     cues: tuple[str, ...]

@@ -1,0 +1,90 @@
+"""`evaluate`: how well a parser rebuilds a treebank's trees."""
+
+import time
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from actr_parse.commands.parse import choose_parser, run_parser
+from actr_parse.data.text import Sentence
+from actr_parse.data.treebanks import Treebank, load_treebank
+from actr_parse.errors import InputError
+from actr_parse.files import StrPath
+from actr_parse.memory.store import Memory
+from actr_parse.parsing.settings import ParserSettings
+from actr_parse.progress import say
+from actr_parse.trees.node import tagged_words
+from actr_parse.trees.score import bracket_counts, precision_recall_f1
+
+_CHANCE_OVERLAP = 0.05  # of the words; stock sentences recur in any two samples of a genre
+
+
+def evaluate(
+    treebank: Any,
+    memory: StrPath | Memory | None = None,
+    parser: StrPath | None = None,
+    beam: int | None = None,
+    gold_tags: bool = False,
+    lookahead: bool = True,
+    allow_seen: bool = False,
+    jobs: int = 1,
+) -> pd.Series:
+    """Labelled bracket scores by EVALB's rules, and tag accuracy, in percent.
+
+    A memory is not scored on trees that it was harvested from, unless `allow_seen`.
+    """
+    settings = ParserSettings(beam=beam, lookahead=lookahead)
+    chosen = choose_parser(memory, parser, settings)
+    if gold_tags and not isinstance(chosen, Memory):
+        raise InputError("--gold-tags is for memories; a --parser works from the words alone.")
+    gold = load_treebank(treebank)
+    tagged = [tagged_words(tree) for tree in gold.trees]
+    lengths = np.array([len(sentence) for sentence in tagged])
+    if isinstance(chosen, Memory) and not allow_seen:
+        _refuse_seen(chosen, gold, lengths)
+    sentences = [
+        Sentence(tokens, tuple(range(len(tokens))), tags if gold_tags else None)
+        for tokens, tags in (zip(*sentence, strict=True) for sentence in tagged)
+    ]
+    if isinstance(chosen, Memory):
+        run_parser(chosen, sentences[:1], settings, 1)  # loading is no part of the speed
+    start = time.perf_counter()
+    parsed = run_parser(chosen, sentences, settings, jobs)
+    seconds = time.perf_counter() - start
+
+    counts = [
+        bracket_counts(tree, guess.tree) for tree, guess in zip(gold.trees, parsed, strict=True)
+    ]
+    precision, recall, f1 = precision_recall_f1(*map(sum, zip(*counts, strict=True)))
+    right_tags = sum(
+        wanted[1] == guessed[1]
+        for sentence, guess in zip(tagged, parsed, strict=True)
+        for wanted, guessed in zip(sentence, tagged_words(guess.tree), strict=True)
+    )
+    words = int(lengths.sum())
+    scores = {
+        "precision": precision,
+        "recall": recall,
+        "f1": f1,
+        "tag_accuracy": 100 * right_tags / words,
+        "sentences": len(parsed),
+        "words": words,
+        "failed": sum(bool(guess.failed) for guess in parsed),
+        "words_per_second": words / seconds,
+    }
+    return pd.Series(scores, dtype=object)
+
+
+def _refuse_seen(memory: Memory, gold: Treebank, lengths: np.ndarray) -> None:
+    seen = memory.provenance.has_seen(gold.trees)
+    if not seen.any():
+        return
+    same_file = not set(gold.hashes.values()).isdisjoint(memory.provenance.hashes.values())
+    overlap = f"{seen.sum():,} of the {len(seen):,} sentences"
+    if same_file or lengths[seen].sum() > _CHANCE_OVERLAP * lengths.sum():
+        raise InputError(
+            f"{', '.join(gold.sources)}: the memory '{memory.name}' was harvested from {overlap}, "
+            "so its score would be too high. Use held-out trees, or give --allow-seen."
+        )
+    say(f"{overlap} also occur in the memory's treebank. They are scored.")

@@ -1,0 +1,39 @@
+"""`harvest`: a treebank's parsing steps as chunks of declarative memory."""
+
+from typing import Any
+
+from actr_parse.data.treebanks import load_treebank
+from actr_parse.errors import InputError, suggestion
+from actr_parse.files import StrPath
+from actr_parse.memory.store import Memory, save_memory
+from actr_parse.parsing import shift_reduce_harvest
+from actr_parse.parsing.shift_reduce_presets import DEFAULT_PRESET, PRESETS
+from actr_parse.parsing.systems import system_module
+
+
+def harvest(
+    treebank: Any,
+    out: StrPath | None = None,
+    system: str = shift_reduce_harvest.SYSTEM,
+    preset: str | None = None,
+    learn: bool = False,
+    jobs: int = 1,
+) -> Memory:
+    """Make a memory from one treebank or a list of them, and save it if `out` is given.
+
+    For shift-reduce, `preset="paper"` gives the cues, weights and three votes of Dotlačil & de
+    Haan, and `learn` learns the cue weights and the noise from these trees.
+    """
+    if system == shift_reduce_harvest.SYSTEM:
+        preset = preset or DEFAULT_PRESET
+        if preset not in PRESETS:
+            raise InputError(f"There is no preset '{preset}'. {suggestion(preset, PRESETS)}")
+        memory = shift_reduce_harvest.harvest(load_treebank(treebank), PRESETS[preset], learn, jobs)
+    else:
+        module = system_module(system)
+        if preset:
+            raise InputError(f"Presets are for shift-reduce memories, not {system} ones.")
+        memory = module.harvest(load_treebank(treebank), jobs=jobs)
+    if out is not None:
+        save_memory(memory, out)
+    return memory

@@ -1,0 +1,75 @@
+"""`parse`: a tree for each sentence of a text."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from actr_parse.data.stimuli import load_text
+from actr_parse.data.text import Sentence
+from actr_parse.errors import InputError
+from actr_parse.files import StrPath
+from actr_parse.memory.store import Memory, load_memory
+from actr_parse.parsing.records import Parsed
+from actr_parse.parsing.settings import ParserSettings
+from actr_parse.parsing.systems import parse_sentences
+from actr_parse.progress import say
+from actr_parse.trees.node import Node, to_nltk
+from actr_parse.trees.normalise import bare
+
+
+def parse(
+    text: Any,
+    memory: StrPath | Memory | None = None,
+    parser: StrPath | None = None,
+    beam: int | None = None,
+    lookahead: bool = True,
+    gaps: bool = False,
+    jobs: int = 1,
+) -> list[Any]:
+    """An NLTK tree for each sentence, over exactly its tokens.
+
+    `gaps` keeps the empty elements, indices and function tags that a memory's parser builds.
+
+    >>> parse("The dog didn't bark.")[0].leaves()
+    ['The', 'dog', 'did', "n't", 'bark', '.']
+    """
+    return [to_nltk(tree) for tree in parse_text(text, memory, parser, beam, lookahead, gaps, jobs)]
+
+
+def parse_text(
+    text: Any,
+    memory: StrPath | Memory | None,
+    parser: StrPath | None,
+    beam: int | None,
+    lookahead: bool,
+    gaps: bool,
+    jobs: int,
+) -> list[Node]:
+    settings = ParserSettings(beam=beam, lookahead=lookahead)
+    chosen = choose_parser(memory, parser, settings)
+    parsed = run_parser(chosen, load_text(text).sentences, settings, jobs)
+    if failed := sum(sentence.failed for sentence in parsed):
+        say(f"{failed:,} of {len(parsed):,} sentences have no full parse; their parts are joined.")
+    return [tree if gaps else bare(tree) for tree, _ in parsed]
+
+
+def choose_parser(
+    memory: StrPath | Memory | None, parser: StrPath | None, settings: ParserSettings
+) -> Memory | StrPath:
+    """The memory, loaded, or else the name or file of a parser that has none."""
+    if parser is None:
+        return load_memory(memory)
+    if memory is not None:
+        raise InputError("Give --memory or --parser, not both.")
+    if not settings.lookahead:
+        raise InputError("--no-lookahead is for shift-reduce memories, not for --parser.")
+    return parser
+
+
+def run_parser(
+    chosen: Memory | StrPath, sentences: Sequence[Sentence], settings: ParserSettings, jobs: int
+) -> list[Parsed]:
+    if isinstance(chosen, Memory):
+        return parse_sentences(sentences, chosen, settings, jobs)
+    from actr_parse.commands.parsers import parse_with
+
+    return [Parsed(tree) for tree in parse_with(chosen, sentences, settings.beam, jobs)]
