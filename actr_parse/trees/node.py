@@ -18,6 +18,28 @@ class Node(NamedTuple):
     children: tuple["Node", ...] = ()
     word: str | None = None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Worker processes send trees back; pickle's own way recurses, and fails on deep ones.
+        rows = [(node.label, len(node.children), node.word) for node in bottom_up(self)]
+        return _from_rows, (rows,)
+
+
+def bottom_up(tree: Node) -> list[Node]:
+    """Every node after its children. A parser's trees can outgrow Python's recursion limit."""
+    found, pending = [], [tree]
+    while pending:
+        found.append(pending.pop())
+        pending += found[-1].children
+    return found[::-1]
+
+
+def _from_rows(rows: list[tuple[str, int, str | None]]) -> Node:
+    built: list[Node] = []
+    for label, size, word in rows:
+        start = len(built) - size
+        built[start:] = [Node(label, tuple(built[start:]), word)]
+    return built[0]
+
 
 @lru_cache(maxsize=4096)
 def category(label: str) -> str:
@@ -49,7 +71,7 @@ def _escaped(text: str) -> str:
 def to_text(tree: Node) -> str:
     """Penn brackets on one line."""
     parts: list[str] = []
-    pending: list[Node | None] = [tree]  # a parser's trees can outgrow Python's recursion limit
+    pending: list[Node | None] = [tree]
     while pending:
         node = pending.pop()
         if node is None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from actr_parse.trees.hyphens import HYPHEN, join_hyphens
-from actr_parse.trees.node import EMPTY, ROOT, Node, category, leaves
+from actr_parse.trees.node import EMPTY, ROOT, Node, bottom_up, category, leaves
 from actr_parse.trees.spelling import CODED_BRACKET, UNDIRECTED_QUOTE, penn_token, quote
 
 _ROOTS = {"", ROOT, "TOP"}
@@ -121,8 +121,12 @@ def _has_token(node: Node) -> bool:
 
 def bare(tree: Node) -> Node:
     """The tree without empty elements, phrases of nothing else, function tags or indices."""
-    if tree.word is not None:
-        return tree
-    children = [bare(child) for child in tree.children if child.label != EMPTY]
-    kept = [child for child in children if child.children or child.word is not None]
-    return Node(category(tree.label), tuple(kept))
+    built: list[Node | None] = []
+    for node in bottom_up(tree):
+        if node.word is not None:
+            built.append(None if node.label == EMPTY else node)
+            continue
+        start = len(built) - len(node.children)
+        kept = tuple(filter(None, built[start:]))
+        built[start:] = [Node(category(node.label), kept) if kept else None]
+    return built[0] or Node(category(tree.label))

@@ -1,3 +1,5 @@
+import pickle
+
 import nltk
 import pytest
 from hypothesis import given
@@ -5,7 +7,7 @@ from hypothesis import strategies as st
 
 from actr_parse.errors import InputError
 from actr_parse.trees.node import MAX_NESTING, Node, from_nltk, tagged_words, to_nltk, to_text
-from actr_parse.trees.normalise import normalise
+from actr_parse.trees.normalise import bare, normalise
 from actr_parse.trees.read import MAX_TREE_TOKENS, parse_trees, read_trees
 
 LABELS = st.sampled_from(["S", "NP-SBJ-1", "VP", "NN", ",", "HYPH", "NML", "CODE", '"', "EDITED"])
@@ -21,7 +23,7 @@ TREES = st.recursive(
 @given(st.lists(TREES, min_size=1, max_size=3))
 def test_reading_agrees_with_nltk(trees):
     texts = [to_nltk(tree).pformat(margin=20) for tree in trees]
-    assert parse_trees("\r\n".join(texts)) == trees
+    assert parse_trees("\r\n".join(texts)) == trees == pickle.loads(pickle.dumps(trees))
     assert [from_nltk(nltk.Tree.fromstring(to_text(tree))) for tree in trees] == trees
 
 
@@ -66,10 +68,11 @@ def test_the_deepest_tree_allowed_can_be_normalised():
     assert len(tagged_words(normalise(tree))) == 2 * depth + 1
 
 
-def test_a_parsers_deep_tree_can_be_written():
+def test_a_parsers_deep_tree_can_be_sent_and_written():
     tree = Node("NN", (), "(")
     for _ in range(3000):
         tree = Node("NP", (tree,))
+    tree = bare(pickle.loads(pickle.dumps(tree)))
     assert to_text(tree) == "(NP " * 3000 + "(NN -LRB-)" + ")" * 3000
 
 
