@@ -1,0 +1,93 @@
+"""Fit a reading model's parameters to reading times."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from actr_parse.data.times import describe, load_times
+from actr_parse.files import StrPath, atomic_folder
+from actr_parse.fitting import result
+from actr_parse.memory.store import Memory, bundled_memories
+from actr_parse.progress import say
+from actr_parse.reading.model import ReadingModel, load_model
+from actr_parse.reading.task import Reading, Task, prepare
+
+
+@dataclass(frozen=True, repr=False)
+class Fit(result.Fit):
+    """A fit that can show itself. `reading` is the text as read at the posterior means."""
+
+    reading: Reading | None = field(default=None, compare=False)
+
+    def save(self, out: StrPath) -> None:
+        """Write the fit and its report into the folder `out`."""
+        from actr_parse.report.fit import write_fit_report
+
+        with atomic_folder(out) as folder:
+            self.write(folder)
+            write_fit_report(self, folder, self.reading)
+
+    def _repr_html_(self) -> str:
+        from actr_parse.report.fit import fit_html
+
+        return fit_html(self)
+
+
+def _memory_record(task: Task) -> dict[str, str]:
+    name = task.memory.name
+    if name not in bundled_memories() and Path(name).is_file():
+        name = str(Path(name).resolve())
+    return {"name": name, "sha256": task.memory.sha256}
+
+
+def fit(
+    data: Any,
+    model: ReadingModel | StrPath | None = None,
+    memory: StrPath | Memory | None = None,
+    *,
+    cross_validate: bool = False,
+    all_words: bool = False,
+    draws: int | None = None,
+    tune: int | None = None,
+    chains: int = 4,
+    seed: int = 0,
+    jobs: int | None = None,
+    out: StrPath | None = None,
+    **reading_options: Any,
+) -> Fit:
+    """Sample the posterior of every parameter of `model` that has a prior.
+
+    `data` is a corpus name, a file or a DataFrame. `reading_options`, such as `items`, `columns`
+    and `min_rt`, are those of `actr_parse.data.times.load_times`. Look at `.converged` before
+    using the result.
+    """
+    model = load_model(model)
+    times = load_times(data, **reading_options)
+    say(describe(times))
+
+    from actr_parse.fitting.observations import choose_observations, with_base_speed
+    from actr_parse.fitting.run import run_fit
+    from actr_parse.fitting.sampling import SamplerSettings
+    from actr_parse.fitting.summary import summarise
+
+    settings = SamplerSettings(draws, tune, chains, seed, jobs)
+    task = prepare(times.text, with_base_speed(model, times), memory, jobs or 1)
+    observations = choose_observations(task, times, all_words)
+    for reason, count in observations.left_out.items():
+        if reason not in times.left_out:
+            say(f"Model '{model.name}' leaves out {count:,} more: {reason}.")
+    if out is not None:
+        with atomic_folder(out):
+            pass  # learn now, and not after an hour's sampling, that the folder cannot be written
+    run = run_fit(task, observations, settings, cross_validate)
+    plain = summarise(run, times, _memory_record(task), seed)
+    engine = "schedule" if run.agreement_ms is not None else "pyactr"
+    fitted = Fit(**vars(plain), reading=task.read(plain.model.values(), engine))
+    if out is not None:
+        fitted.save(out)
+    return fitted
+
+
+def load_fit(folder: StrPath) -> Fit:
+    """The fit that `fit(..., out=folder)` saved."""
+    return Fit.load(folder)

@@ -1,0 +1,141 @@
+"""The PyMC model of a fit, and its log density on the unconstrained scale."""
+
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from actr_parse.fitting.libraries import interpreted, pm, pt, pytensor, quietly
+from actr_parse.fitting.likelihood import Design
+from actr_parse.fitting.op import ScheduleLikelihood
+from actr_parse.fitting.priors import Prior
+from actr_parse.reading.tape import Floats
+
+LogDensity = Callable[[Floats], tuple[float, Floats]]
+READER_SDS = ("reader_sd_latency_factor", "reader_sd_slowness")
+
+
+def add_priors(priors: tuple[Prior, ...], prefix: str = "") -> Any:
+    """Put the priors, sorted by family, in the current PyMC model; gives them as one vector."""
+    vectors = []
+    for family, members in groupby(priors, lambda prior: prior.family):
+        rows = np.array([[value for _, value in prior.arguments] for prior in members])
+        arguments = dict(zip(family[1:], rows.T.copy(), strict=True))
+        vectors.append(
+            getattr(pm, family[0])(prefix + "_".join(family), **arguments, size=len(rows))
+        )
+    return pt.concatenate(vectors)
+
+
+def log_multipliers(scaled: Any, sd: Any, pooling: Any) -> Any:
+    """Readers' log multipliers, Normal(-sd²/2, sd) so that the multipliers' expectation is 1.
+
+    One is sampled as itself where `pooling` is 0 and as a z-score where it is 1. The first suits
+    an effect that the data fix, the second one that they leave to the prior.
+    """
+    return scaled * sd**pooling - pooling * sd**2 / 2
+
+
+def add_readers(name: str, sd: Any, pooling: Any) -> Any:
+    scaled = pm.Normal(name, (pooling - 1) * sd ** (2 - pooling) / 2, sd ** (1 - pooling))
+    return log_multipliers(scaled, sd, pooling)
+
+
+def log_slowness(effects: Any) -> Any:
+    """Slowness averages exactly 1 over the readers, for a tensor or an array.
+
+    Left free, its mean would stand in for the model's own durations, and the fitted model would
+    then predict new text at the wrong speed.
+    """
+    return effects - np.log(np.exp(effects).mean(axis=-1, keepdims=True))
+
+
+class Space:
+    """Priors, and the map between parameters and PyMC's unconstrained scale."""
+
+    def __init__(self, *groups: tuple[Prior, ...]) -> None:
+        with quietly(), pm.Model() as model:
+            for number, priors in enumerate(filter(None, groups)):
+                add_priors(priors, str(number))
+            point = pt.dmatrix("a row per point")
+            there, back, start = [], [], 0
+            for variable in model.free_RVs:
+                part = point[:, start : start + variable.type.shape[0]]
+                start += variable.type.shape[0]
+                transform, inputs = model.rvs_to_transforms[variable], variable.owner.inputs
+                there.append(transform.forward(part, *inputs) if transform else part)
+                back.append(transform.backward(part, *inputs) if transform else part)
+            self.unconstrain = interpreted([point], pt.concatenate(there, axis=1))
+            self.constrain = interpreted([point], pt.concatenate(back, axis=1))
+
+
+class Graph:
+    """The PyMC model for some priors. The data are shared variables, so one graph serves all."""
+
+    def __init__(self, priors: tuple[Prior, ...], design: Design, pooling: Floats) -> None:
+        with quietly(), pm.Model() as self.model:
+            self.data = [pytensor.shared(array, name) for name, array in design._asdict().items()]
+            values = add_priors(priors)
+            if pooling.size:
+                names = [prior.name for prior in priors]
+                self.data.append(pytensor.shared(pooling, "pooling", shape=(2, None)))
+                factor, slowness = (
+                    add_readers(name, values[names.index(name)], self.data[-1][row])
+                    for row, name in enumerate(READER_SDS)
+                )
+                values = pt.concatenate([values, factor, log_slowness(slowness)])
+            pm.Potential(
+                "reading times", ScheduleLikelihood()(values, *self.data[: len(design)])[0]
+            )
+
+    def _density(self) -> tuple[list[Any], list[Any]]:
+        """Inputs and outputs of (point, *data) -> (log density, gradient)."""
+        self.model.check_bounds = False  # the priors' arguments were checked when they were read
+        log_density = pytensor.graph.rewrite_graph(
+            self.model.logp(), include=("canonicalize", "stabilize", "local_remove_check_parameter")
+        )
+        variables = self.model.value_vars
+        gradient = pt.concatenate([part.ravel() for part in pt.grad(log_density, variables)])
+        point, start = pt.dvector("point"), 0
+        replace = {shared: shared.type() for shared in self.data}
+        inputs = [point, *replace.values()]
+        for variable in variables:
+            size = variable.type.shape[0] or inputs[-1].shape[1]  # a family, or the readers
+            replace[variable] = pt.specify_shape(point[start : start + size], variable.type.shape)
+            start = start + size
+        return inputs, pytensor.clone_replace([log_density, gradient], replace)
+
+    @cached_property
+    def interpreted(self) -> Callable[..., Any]:
+        with quietly():
+            return interpreted(*self._density())
+
+    @cached_property
+    def compiled(self) -> Callable[..., Any]:
+        with quietly():
+            function = pytensor.function(*self._density(), mode="NUMBA").vm.jit_fn
+        function.targetoptions["nogil"] = True  # chains run in threads
+        return function
+
+
+space = lru_cache(maxsize=8)(Space)
+_GRAPHS: dict[tuple[tuple[Prior, ...], bool], Graph] = {}
+
+
+def log_density(
+    priors: tuple[Prior, ...], design: Design, pooling: Floats, compiled: bool
+) -> LogDensity:
+    """The log posterior and its gradient. Compiling takes seconds, and pays only for sampling."""
+    key = (priors, pooling.size > 0)
+    if key not in _GRAPHS:
+        _GRAPHS[key] = Graph(priors, design, pooling)
+    function = _GRAPHS[key].compiled if compiled else _GRAPHS[key].interpreted
+    data = (*design, pooling) if pooling.size else tuple(design)
+
+    def evaluate(point: Floats) -> tuple[float, Floats]:
+        density, gradient = function(np.ascontiguousarray(point), *data)
+        return float(density), gradient
+
+    return evaluate

@@ -1,0 +1,56 @@
+"""The recorded schedule's log-likelihood as a PyTensor Op, which numba and nutpie can compile."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numba
+import numpy as np
+
+from actr_parse.files import sha256
+from actr_parse.fitting import likelihood
+from actr_parse.fitting.libraries import pt, pytensor
+from actr_parse.fitting.likelihood import Design, evaluate
+from actr_parse.reading import tape
+
+# isort: split
+from pytensor.link.numba.dispatch.basic import register_funcify_and_cache_key
+
+
+class ScheduleLikelihood(pytensor.graph.op.Op):  # type: ignore[name-defined]
+    """(values, *design) -> (log-likelihood, its gradient).
+
+    The gradient is a second output so that one pass each way serves both. The design's arrays are
+    inputs so that one compiled graph serves every text and data set.
+    """
+
+    __props__ = ()
+
+    def make_node(self, *inputs: Any) -> Any:
+        tensors = [pt.as_tensor(variable) for variable in inputs]
+        return pytensor.graph.basic.Apply(self, tensors, [pt.dscalar(), tensors[0].type()])
+
+    def perform(self, node: Any, inputs: Sequence[Any], outputs: list[list[Any]]) -> None:
+        total, gradient, _ = evaluate(inputs[0], Design(*inputs[1:]), True)
+        outputs[0][0], outputs[1][0] = np.asarray(total), gradient
+
+    def connection_pattern(self, node: Any) -> list[list[bool]]:
+        return [[True, False]] + [[False, False]] * len(Design._fields)
+
+    def pullback(self, inputs: Any, outputs: Any, cotangents: Any) -> list[Any]:
+        unconnected = [pytensor.gradient.disconnected_type() for _ in Design._fields]
+        return [cotangents[0] * outputs[1], *unconnected]
+
+    if not hasattr(pytensor.graph.op.Op, "pullback"):
+        L_op = pullback  # its name before PyTensor 3
+
+
+@register_funcify_and_cache_key(ScheduleLikelihood)
+def _for_numba(op: ScheduleLikelihood, **_: Any) -> tuple[Callable[..., Any], str]:
+    @numba.njit
+    def schedule_likelihood(values: Any, *arrays: Any) -> Any:
+        total, gradient, _ = evaluate(values, Design(*arrays), True)
+        return np.asarray(total), gradient
+
+    # PyTensor keeps compiled graphs on disk under this key, and they hold a copy of these files.
+    sources = (__file__, likelihood.__file__, tape.__file__)
+    return schedule_likelihood, "".join(sha256(source)[:20] for source in sources)

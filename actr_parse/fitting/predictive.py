@@ -1,0 +1,120 @@
+"""What a posterior predicts: words, regions, replicated data sets and left-out observations."""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from actr_parse.data.observed import ReadingTimes
+from actr_parse.fitting.engines import Engine, region_sums
+from actr_parse.fitting.libraries import arviz_data, az, quietly
+from actr_parse.fitting.likelihood import pointwise
+from actr_parse.fitting.problem import Problem
+from actr_parse.fitting.sampling import Sample
+from actr_parse.reading.tape import Floats
+
+INTERVAL = (2.5, 97.5)
+PERCENTILES = np.arange(1, 100)
+LOO_DRAWS = 1000
+MAX_DENSITIES = 6_000_000  # draws × observations that are held, or saved, at once
+REGION = ["first_row", "last_row", "condition"]
+
+
+def replicate(problem: Problem, values: Floats, means: Floats, rng: np.random.Generator) -> Floats:
+    """A simulated data set for each row of `values`, whose expected times are `means`."""
+    sigma, noise = problem.sigmas(values)[:, None], rng.normal(size=means.shape)
+    if problem.observations.trials:
+        return means * np.exp(sigma * noise - sigma**2 / 2)
+    return means + np.hypot(sigma, problem.observations.table["se"].to_numpy()) * noise
+
+
+def word_table(problem: Problem, times: ReadingTimes, ms: Floats) -> pd.DataFrame:
+    """A row per word, from `ms` (draws, words). A word inside a longer region has no own time."""
+    words = problem.task.words[["item", "zone", "word"]].reset_index(drop=True)
+    alone = times.observations.query("first_row == last_row")
+    table = problem.observations.table
+    edges = np.zeros(len(words) + 1, int)
+    np.add.at(edges, table["first_row"], 1)
+    np.add.at(edges, table["last_row"] + 1, -1)
+    low, high = np.percentile(ms, INTERVAL, axis=0)
+    return words.assign(
+        observed_ms=alone.groupby("first_row")["rt"].mean(),
+        predicted_ms=ms.mean(axis=0),
+        low_ms=low,
+        high_ms=high,
+        fitted=edges.cumsum()[:-1] > 0,
+    )
+
+
+def region_table(problem: Problem, means: Floats, replicates: Floats) -> pd.DataFrame:
+    """A row per fitted word or region: means over the readers who read it."""
+    groups = problem.observations.table.groupby(REGION)
+    regions = groups["rt"].agg(n="size", observed_ms="mean").reset_index()
+    number, n = groups.ngroup().to_numpy(), regions["n"].to_numpy()
+    low, high = np.percentile(
+        [np.bincount(number, row) / n for row in replicates], INTERVAL, axis=0
+    )
+    words = problem.task.words
+    spelling = words["word"].tolist()
+    spans = zip(regions["first_row"], regions["last_row"], strict=True)
+    table = words[["item", "zone"]].iloc[regions["first_row"]].reset_index(drop=True)
+    table["word"] = [" ".join(spelling[first : last + 1]) for first, last in spans]
+    if (regions["condition"] != "").any():
+        table["condition"] = regions["condition"].astype(str)
+    predicted = np.bincount(number, means.mean(axis=0)) / n
+    return table.join(regions[["n", "observed_ms"]]).assign(
+        predicted_ms=predicted, low_ms=low, high_ms=high
+    )
+
+
+def accuracy(problem: Problem, predicted_ms: Floats) -> dict[str, float]:
+    """Of the words' predictions against the fitted means. No reader's own effect is used."""
+    regions = problem.observations.table.groupby(REGION)["rt"].mean().reset_index()
+    observed, predicted = regions["rt"].to_numpy(), region_sums(predicted_ms, regions)
+    square = np.mean((observed - predicted) ** 2)
+    with quietly():
+        return {
+            "r2": 1 - square / observed.var(),
+            "correlation": np.corrcoef(observed, predicted)[0, 1],
+            "rmse_ms": np.sqrt(square),
+        }
+
+
+def predictive_checks(observed: Floats, prior: Floats, posterior: Floats) -> xr.Dataset:
+    """The mean, SD and percentiles of the data, and of each replicated data set."""
+    checks = xr.Dataset(coords={"statistic": ["mean", "sd", *(f"{p}%" for p in PERCENTILES)]})
+    for name, sets in {"observed": observed[None], "prior": prior, "posterior": posterior}.items():
+        with np.errstate(all="ignore"):
+            rows = [sets.mean(axis=1), sets.std(axis=1), *np.percentile(sets, PERCENTILES, axis=1)]
+        checks[name] = ((f"{name}_set", "statistic"), np.transpose(rows))
+    return checks
+
+
+def _densities(problem: Problem, engine: Engine, values: Floats, table: pd.DataFrame) -> Floats:
+    means, sigmas = engine.observations(values, table), problem.sigmas(values)
+    rt, se = np.array(table["rt"]), np.array(table["se"])
+    return pointwise(rt, means, se, sigmas, problem.observations.trials)
+
+
+def log_likelihood(problem: Problem, engine: Engine, sample: Sample) -> xr.Dataset | None:
+    """Every observation's log density at every draw, unless that is too much to keep."""
+    table, (chains, draws, _) = problem.observations.table, sample.values.shape
+    if chains * draws * len(table) > MAX_DENSITIES:
+        return None
+    densities = _densities(problem, engine, sample.thinned(chains * draws), table)
+    shaped = densities.reshape(chains, draws, -1).astype(np.float32)
+    return xr.Dataset({"rt": (("chain", "draw", "observation"), shaped)})
+
+
+def psis_loo(problem: Problem, engine: Engine, sample: Sample, efficiency: float) -> xr.Dataset:
+    """Each observation's leave-one-out log density and Pareto k, a slice of the data at a time."""
+    table, values = problem.observations.table, sample.thinned(LOO_DRAWS)
+    parts, step = [], MAX_DENSITIES // LOO_DRAWS
+    for start in range(0, len(table), step):
+        densities = _densities(problem, engine, values, table.iloc[start : start + step])
+        group = xr.Dataset({"rt": (("chain", "draw", "observation"), densities[None])})
+        with quietly():
+            loo = az.loo(arviz_data({"log_likelihood": group}), pointwise=True, reff=efficiency)
+        elpd = loo.elpd_i if hasattr(loo, "elpd_i") else loo.loo_i
+        parts.append([elpd.to_numpy(), loo.pareto_k.to_numpy()])
+    elpd, pareto_k = np.concatenate(parts, axis=1)
+    return xr.Dataset({"elpd": ("observation", elpd), "pareto_k": ("observation", pareto_k)})

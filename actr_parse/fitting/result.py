@@ -1,0 +1,158 @@
+"""A finished fit as plain data, and its folder. Neither needs PyMC or ArviZ."""
+
+import json
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from actr_parse.data.tables import write_table
+from actr_parse.errors import InputError
+from actr_parse.files import StrPath, read_text, sha256
+from actr_parse.reading.model import ReadingModel, load_model
+from actr_parse.reading.tape import Floats
+
+FORMAT_VERSION = 1
+SAVED_DRAWS = 200
+HIGH_PARETO_K = 0.7
+CHECKED = ["mean", "sd", "5%", "50%", "95%"]
+TABLES = ("predictions", "regions")
+
+
+def total_and_se(pointwise: Floats) -> tuple[float, float]:
+    """A sum over observations, and its standard error."""
+    return float(pointwise.sum()), float(np.sqrt(len(pointwise) * pointwise.var()))
+
+
+def _plain(value: Any) -> Any:
+    """`value` in JSON's own types, which have no NaN."""
+    if isinstance(value, dict):
+        return {key: _plain(entry) for key, entry in value.items()}
+    value = value.item() if isinstance(value, np.generic) else value
+    return None if isinstance(value, float) and not np.isfinite(value) else value
+
+
+@dataclass(frozen=True, repr=False)
+class Fit:
+    """`summary` is summary.json, and `model` has the posterior means as its values.
+
+    `predictions` has a row per word, and `regions` one per fitted word or region.
+    """
+
+    summary: dict[str, Any]
+    model: ReadingModel
+    predictions: pd.DataFrame
+    regions: pd.DataFrame
+    groups: dict[str, xr.Dataset]
+
+    def __repr__(self) -> str:
+        summary, accuracy = self.summary, self.summary["accuracy"]
+        table = self.parameters.drop(columns="prior").astype(float)
+        formats = {"r_hat": "{:.3f}".format, "ess_bulk": "{:.0f}".format}
+        figures = {name: np.nan if value is None else value for name, value in accuracy.items()}
+        lines = [
+            f"Model '{summary['model']}', {summary['observations']:,} observations: "
+            f"{summary['likelihood']}.",
+            table.to_string(float_format="{:.4g}".format, formatters=formats),
+            "{}R² {r2:.3f}, correlation {correlation:.3f}, RMSE {rmse_ms:.1f} ms.".format(
+                "Cross-validated " if accuracy["cross_validated"] else "", **figures
+            ),
+            *summary["notes"],
+            "Converged." if self.converged else f"NOT CONVERGED. {' '.join(summary['problems'])}",
+        ]
+        return "\n".join(lines)
+
+    @property
+    def converged(self) -> bool:
+        return self.summary["converged"]
+
+    @property
+    def parameters(self) -> pd.DataFrame:
+        """A row per parameter; `low` and `high` bound the central 95% of its posterior."""
+        return pd.DataFrame.from_dict(self.summary["parameters"], orient="index")
+
+    @property
+    def posterior(self) -> Any:
+        """The fit as ArviZ data."""
+        from actr_parse.fitting.libraries import arviz_data, quietly
+
+        with quietly():
+            return arviz_data(self.groups)
+
+    @property
+    def draws(self) -> dict[str, Floats]:
+        """Each parameter's posterior draws, as (chain, draw)."""
+        return {name: self.groups["posterior"][name].to_numpy() for name in self.parameters.index}
+
+    @property
+    def prior_draws(self) -> dict[str, Floats]:
+        return {name: self.groups["prior"][name].to_numpy()[0] for name in self.parameters.index}
+
+    @property
+    def replicates(self) -> dict[str, Floats]:
+        """The percentiles 1 to 99 of the data, and of data sets drawn from prior and posterior."""
+        sets = {str(name): rows.to_numpy()[:, 2:] for name, rows in self.groups["checks"].items()}
+        return sets | {"observed": sets["observed"][0]}
+
+    @property
+    def checks(self) -> pd.DataFrame:
+        """Statistics of the data in ms, beside their 95% ranges in replicated data sets."""
+        checks = self.groups["checks"].sel(statistic=CHECKED)
+        columns = {"observed": checks["observed"].to_numpy()[0]}
+        for name in ("prior", "posterior"):
+            low, high = np.nanpercentile(checks[name], (2.5, 97.5), axis=0)
+            columns |= {f"{name}_low": low, f"{name}_high": high}
+        return pd.DataFrame(columns, pd.Index(CHECKED, name="statistic")).rename({"50%": "median"})
+
+    def write(self, folder: Path) -> None:
+        """The CSV files are for other programs: a fit is loaded from posterior.nc."""
+        tables = {name: getattr(self, name) for name in TABLES}
+        groups = self.groups | {name: table.to_xarray() for name, table in tables.items()}
+        # Made in memory, so that a full disk is an ordinary OSError and not one inside HDF5.
+        image = xr.DataTree.from_dict(groups).to_netcdf(engine="h5netcdf")
+        (folder / "posterior.nc").write_bytes(image)
+        for name, table in tables.items():
+            write_table(table.round(4), folder / f"{name}.csv")
+        draws = pd.DataFrame({name: self.draws[name].ravel() for name in self.model.free})
+        kept = np.linspace(0, len(draws), min(SAVED_DRAWS, len(draws)), endpoint=False)
+        write_table(draws.iloc[kept.astype(int)], folder / "draws.csv")
+        (folder / "model.toml").write_text(self.model.to_toml(), encoding="utf-8")
+        hashes = {name: sha256(folder / name) for name in ("posterior.nc", "draws.csv")}
+        summary = json.dumps(_plain(self.summary | {"files": hashes}), indent=2, ensure_ascii=False)
+        (folder / "summary.json").write_text(summary + "\n", encoding="utf-8")
+
+    @classmethod
+    def load(cls, folder: StrPath) -> Self:
+        path = Path(folder)
+        summary = _read_summary(path)
+        stored = path / "posterior.nc"
+        if not stored.is_file() or sha256(stored) != summary["files"].get(stored.name):
+            raise InputError(f"{stored}: missing, damaged, or from another fit. Fit again.")
+        with xr.open_datatree(stored, engine="h5netcdf") as tree:
+            groups = {name: node.to_dataset().load() for name, node in tree.children.items()}
+        tables = [groups.pop(name).to_dataframe().reset_index(drop=True) for name in TABLES]
+        model = replace(load_model(path / "model.toml"), name=summary["model"])
+        return cls(summary, model, tables[0], tables[1], groups)
+
+
+def _read_summary(folder: Path) -> dict[str, Any]:
+    path = folder / "summary.json"
+    if not path.is_file():
+        raise InputError(f"{folder}: not the folder of a fit: it has no summary.json.")
+    try:
+        summary = json.loads(read_text(path))
+        version = summary["format_version"]
+    except (json.JSONDecodeError, RecursionError, KeyError, TypeError):
+        raise InputError(f"{path}: damaged, or not the summary of a fit.") from None
+    if version != FORMAT_VERSION:
+        raise InputError(
+            f"{path}: fit format {version}; this release reads format {FORMAT_VERSION}. "
+            "Upgrade actr-parse."
+        )
+    for key in ("files", "model", "parameters", "converged", "observations_sha256", "loo"):
+        if key not in summary:
+            raise InputError(f"{path}: damaged: it has no '{key}'.")
+    return summary

@@ -1,0 +1,113 @@
+"""A whole fit: by the recorded schedule where pyactr confirms it, and otherwise by simulation."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from actr_parse.fitting import quick, simulation
+from actr_parse.fitting.engines import Engine, Recorded, Simulated
+from actr_parse.fitting.libraries import quietly
+from actr_parse.fitting.modes import find_modes
+from actr_parse.fitting.nuts import sample_nuts
+from actr_parse.fitting.observations import Observations
+from actr_parse.fitting.problem import Problem, model_priors
+from actr_parse.fitting.sampling import LOOSE, STRICT, Sample, SamplerSettings, Standard
+from actr_parse.progress import say
+from actr_parse.reading.tape import Floats
+from actr_parse.reading.task import NeedsSimulation, Task
+
+PRIOR_QUANTILES = (0.03, 0.35, 0.65, 0.97)
+POSTERIOR_CHECKS = 4
+
+
+@dataclass(frozen=True)
+class Run:
+    """`refits` has the values of each cross-validation fold, if that was asked for."""
+
+    problem: Problem
+    engine: Engine
+    sample: Sample
+    refits: Floats | None
+    method: str
+    standard: Standard
+    agreement_ms: float | None
+    notes: list[str]
+
+
+def spread_over_priors(task: Task, rng: np.random.Generator) -> list[dict[str, float]]:
+    """A Latin square: each parameter takes a low, two middle and a high value of its prior."""
+    columns = {
+        prior.name: rng.permutation(np.quantile(prior.draw(500, rng), PRIOR_QUANTILES))
+        for prior in model_priors(task)
+    }
+    rows = range(len(PRIOR_QUANTILES))
+    return [{name: float(column[row]) for name, column in columns.items()} for row in rows]
+
+
+def spread_over_posterior(problem: Problem, sample: Sample) -> list[dict[str, float]]:
+    """A central draw and the outermost ones, each as its most unusual reader has it."""
+    rows, count = sample.thinned(1000), len(problem.names)
+    scores = (rows[:, :count] - rows[:, :count].mean(axis=0)) / (
+        rows[:, :count].std(axis=0) + 1e-99
+    )
+    chosen = [np.argmin((scores**2).sum(axis=1))]
+    while len(chosen) < POSTERIOR_CHECKS:
+        distances = ((scores[:, None] - scores[chosen]) ** 2).sum(axis=2)
+        chosen.append(distances.min(axis=1).argmax())
+    spread = [problem.task.model.values(problem.model_values(rows[i])) for i in chosen]
+    if problem.readers:
+        for values, i, extreme in zip(spread[1:], chosen[1:], (min, max, max), strict=True):
+            values["latency_factor"] *= np.exp(extreme(rows[i, count : count + problem.readers]))
+    return spread
+
+
+def _by_schedule(
+    problem: Problem, spread: list[dict[str, float]], settings: SamplerSettings, validate: bool
+) -> Run:
+    engine = Recorded(problem)
+    before_ms = problem.task.check(spread)
+    with quietly():
+        modes = find_modes(problem, np.random.default_rng(settings.seed), compiled=True)
+        sample = sample_nuts(problem, modes, settings)
+    after_ms = problem.task.check(spread_over_posterior(problem, sample))
+    with quietly():
+        refits = quick.refits(problem, modes, compiled=True) if validate else None
+    notes = []
+    if len(modes.points) > 1:
+        notes.append(f"The posterior has {len(modes.points)} peaks; the chains shared them out.")
+    method = "NUTS on the recorded schedule"
+    return Run(problem, engine, sample, refits, method, STRICT, max(before_ms, after_ms), notes)
+
+
+def _by_simulation(engine: Simulated, settings: SamplerSettings, validate: bool, why: str) -> Run:
+    problem, notes = engine.problem, [why]
+    if len(engine.seeds) > 1:
+        notes.append(
+            f"Runs are noisy, so each prediction is the mean of {len(engine.seeds)}, with the same "
+            "seeds at every parameter value. The posterior omits the Monte Carlo error of that "
+            "mean: compare a fit with another --seed."
+        )
+    if problem.readers:
+        notes.append("In a fit by simulation readers vary in slowness, but not in latency_factor.")
+    modes = simulation.simulated_modes(engine, settings)
+    sample = simulation.sample_simulated(engine, modes, settings)
+    refits = None
+    if validate:
+        tables = quick.training_tables(problem.observations)
+        refits = simulation.simulated_refits(engine, modes[0], tables, settings.cores)
+    return Run(problem, engine, sample, refits, "DEMetropolisZ on pyactr runs", LOOSE, None, notes)
+
+
+def run_fit(
+    task: Task, observations: Observations, settings: SamplerSettings, cross_validate: bool = False
+) -> Run:
+    folds = len(quick.folds(observations)) if cross_validate else 0
+    spread = spread_over_priors(task, np.random.default_rng(settings.seed))
+    try:
+        return _by_schedule(Problem(task, observations), spread, settings, cross_validate)
+    except NeedsSimulation as reason:
+        why = f"Fitted by real simulation: {reason}."
+        say(f"Fitting by real simulation: {reason}.")
+    problem = Problem(task, observations, simulated=True)
+    engine = simulation.start_simulation(problem, spread, settings, folds)
+    return _by_simulation(engine, settings, cross_validate, why)
