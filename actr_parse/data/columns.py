@@ -86,7 +86,11 @@ def with_our_names(
         if ours not in chosen and found:
             chosen[ours] = ours if ours in found else found[0]
     named = table.drop(columns=list(chosen.values()))
-    return named.assign(**{ours: table[name] for ours, name in chosen.items()})
+    named = named.assign(**{ours: table[name] for ours, name in chosen.items()})
+    for ours in ("item", "subject", "condition"):
+        if ours in chosen and _is_numbered(named[ours]):  # 3.0 is what pandas makes of 3
+            named[ours] = named[ours].str.removesuffix(".0")
+    return named
 
 
 def _is_numbered(cells: pd.Series) -> bool:

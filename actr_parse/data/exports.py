@@ -102,7 +102,8 @@ def _ibex_records(content: str, source: str) -> Iterator[tuple[int, list[str], d
             if in_group:
                 formats = [*formats, []] if int(in_group) > 1 else [[]]
             elif column:
-                formats[-1] = (formats[-1] + [""] * 999)[: int(column) - 1] + [name_key(name)]
+                earlier = formats[-1] + [""] * int(column)
+                formats[-1] = [*earlier[: int(column) - 1], name_key(name)]
             elif "Columns below" in line:
                 formats = formats[-1:]
             turn = 0 if in_group or column else turn

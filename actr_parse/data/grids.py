@@ -6,7 +6,7 @@ import re
 import warnings
 import zipfile
 from collections.abc import Collection, Iterable, Sequence
-from itertools import islice
+from itertools import pairwise, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -36,18 +36,23 @@ def header_score(cells: Iterable[object], expect: Collection[str]) -> int:
 
 
 def _split(line: str, separator: str) -> list[str]:
-    line = line[:100_000].strip("\n" + " " * (separator == " "))
+    line = line[:100_000].partition("\n")[0].replace("\r", " ").strip(" ")
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
+def _is_row_below(header: list[str], cells: list[str]) -> bool:
+    return len(cells) - len(header) in (0, 1) and any(map(_NUMBER.fullmatch, cells))
 
 
 def find_header(content: str, expect: Collection[str]) -> tuple[int, str, list[str]]:
     """The header's line (from 0), separator and cells: the split that gives most known names."""
     best: tuple[tuple[int, ...], int, str, list[str]] = ((-1,), 0, ",", [])
-    for place, line in enumerate(islice(io.StringIO(content[:1_000_000]), MAX_TITLE_LINES)):
+    lines = content[:1_000_000].split("\n", MAX_TITLE_LINES)
+    for place, (line, below) in enumerate(pairwise([*lines, ""][: MAX_TITLE_LINES + 1])):
         for separator in SEPARATORS if line.strip("\n\t,; ") else ():
             cells = _split(line, separator)
             score = header_score(cells, expect)
-            if separator == " " and (score < 3 or line.startswith("#")):
+            if separator == " " and (score < 3 or not _is_row_below(cells, _split(below, " "))):
                 continue  # a title or a sentence may well hold a word such as "item"
             rank = (score, len(cells) > 1, -place, len(cells))
             if rank > best[0]:
@@ -194,7 +199,8 @@ def workbook_grid(path: Path, expect: Collection[str]) -> pd.DataFrame:
     except Exception as error:  # a damaged workbook fails anywhere in zipfile, XML or openpyxl
         raise InputError(f"{path}: not a readable xlsx workbook ({error}).") from error
     rows = [list(map(_shown, *pair)) for pair in zip(typed[top:], computed[top:], strict=True)]
-    return pd.DataFrame(rows, index=range(top + 1, len(typed) + 1)).fillna("").astype(str)
+    grid = pd.DataFrame(dict(enumerate(zip_longest(*rows, fillvalue=""))), dtype=str)
+    return grid.set_axis(range(top + 1, len(typed) + 1))
 
 
 def r_grid(path: Path, expect: Collection[str]) -> pd.DataFrame:

@@ -66,11 +66,7 @@ def means(alignment: str) -> tuple[pd.DataFrame, Path]:
     rt, sd, n = (numbers(table, name, path) for name in ("meanItemRT", "sdItemRT", "nItem"))
     table = table[["item", "zone"]].assign(rt=rt, se=sd / np.sqrt(n)).sort_values(["item", "zone"])
     if alignment == "realigned":
-        last = table.groupby("item")["zone"].transform("max")
-        table = table.assign(zone=table["zone"] + 1)
-        table["excluded"] = np.where(table["zone"] > last, "the screen after a story", "")
-        table["zone"] = np.minimum(table["zone"], last)
-        table = _without_blank_screen(table)
+        table = _with_odd_screens_marked(table.assign(zone=table["zone"] + 1))
     return table, path
 
 
@@ -84,11 +80,16 @@ def trials(name: str) -> tuple[pd.DataFrame, Path]:
         subject=table["WorkerId"],
         rt=numbers(table, "RT", path),
         accuracy=right.groupby(table["WorkerId"]).transform("mean"),
-        excluded="",
     )
-    return _without_blank_screen(table), path
+    return _with_odd_screens_marked(table), path
 
 
-def _without_blank_screen(table: pd.DataFrame) -> pd.DataFrame:
+def _with_odd_screens_marked(table: pd.DataFrame) -> pd.DataFrame:
+    words = _placed_table(corpus_path("natural-stories") / WORDS)
+    last = table["item"].map(words.groupby("item")["zone"].max())
     blank = (table["item"] == BLANK_SCREEN[0]) & (table["zone"] == BLANK_SCREEN[1])
-    return table.assign(excluded=table["excluded"].mask(blank, "possibly a blank screen"))
+    reasons = ["on the screen after a story", "possibly on a blank screen"]
+    return table.assign(
+        excluded=np.select([table["zone"] > last, blank], reasons, ""),
+        zone=table["zone"].clip(upper=last),
+    )

@@ -107,13 +107,20 @@ def _from_any_table(table: pd.DataFrame, source: Any) -> Text:
 def _from_content(content: str, source: str) -> Text:
     if _STARTS_AS_TREE.match(content):
         return from_trees(load_treebank(parse_trees(content, source)).trees)
-    _, separator, header = grids.find_header(content, set(map(grids.name_key, _EXPECTED)))
-    names = set(map(grids.name_key, header))
-    # Prose can hold ", word," too, so without tabs a header needs two known names, or just the one.
-    certain = separator == "\t" or len(names) == 1 or names & {"item", "condition", "zone"}
-    if "\n" in content.strip() and certain and ("sentence" in names or {"word"} < names):
+    if _has_header(content):
         return from_table(tables.parse_table(content, _EXPECTED, source, respell=False), source)
     return _from_lines(content.split("\n"), source)
+
+
+def _has_header(content: str) -> bool:
+    """Prose can hold ", word," too, and no line of it may be skipped as a title."""
+    line, separator, header = grids.find_header(content, set(map(grids.name_key, _EXPECTED)))
+    names = set(map(grids.name_key, header))
+    is_first = not "".join(content.split("\n", line)[:line]).strip()
+    certain = bool(names & {"item", "condition", "zone"}) or (
+        is_first and (separator == "\t" or len(names) == 1)
+    )
+    return "\n" in content.strip() and certain and ("sentence" in names or {"word"} < names)
 
 
 def _from_lines(lines: Sequence[str], source: str) -> Text:

@@ -1,5 +1,6 @@
 """Reading and writing tables, without ever taking a word for a number or a missing value."""
 
+import io
 import sys
 from collections.abc import Collection, Iterable
 from pathlib import Path
@@ -157,6 +158,8 @@ def typed(cells: pd.Series) -> pd.Series:
 def write_table(frame: pd.DataFrame, path: StrPath | None) -> None:
     """CSV, or TSV or xlsx by the path's suffix; without a path, CSV on standard output."""
     if path is None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows cannot spell every word
         frame.to_csv(sys.stdout, index=False, lineterminator="\n")
         return
     suffix = Path(path).suffix.lower()

@@ -1,0 +1,110 @@
+import random
+
+import pytest
+
+from actr_parse.data.stimuli import load_text
+from actr_parse.data.times import load_times
+from actr_parse.errors import InputError
+
+LINGER = """7 practice 1 - 0 Press. - 900
+7 gp 1 a 0 The_horse - 500
+7 gp 1 a 1 "fell." crit 600
+7 gp 1 a ? Y 1 1500
+7 filler 1 - 0 NA - 300
+7 filler 1 - ? N 0 1500
+"""
+FIXED = ["Time.", "MD5.", "Controller name.", "Item number.", "Element number.", "Type.", "Group."]
+DASHED = ["Word number.", "Word.", "Reading time.", "Newline?", "Sentence (or sentence MD5)."]
+READER = "1700000000," + "a" * 32
+
+
+def test_linger(saved, timed):
+    times = load_times(saved("7.dat", LINGER))
+    assert timed(times) == [
+        ("gp:1", "The horse", 500),
+        ("gp:1", '"fell."', 600),
+        ("filler:1", "NA", 300),
+    ]
+    assert times.left_out == {"answers to questions": 2, "in practice trials": 1}
+    assert timed(load_times(saved("7.dat", LINGER), experiments="filler")) == [(1, "NA", 300)]
+    assert load_text(saved("7.dat", LINGER)).words.equals(times.text.words)
+
+
+def test_a_linger_folder_with_a_sentence_that_changed(saved, timed):
+    saved("lab/7.dat", LINGER)
+    saved("lab/items.txt", "# gp 1 a\nThe_horse fell.")
+    other = saved(
+        "lab/8.dat", LINGER.replace("7 ", "8 ").replace("horse", "mare").replace("N 0", "N 1")
+    )
+    times = load_times(other.parent)
+    assert times.observations["subject"].tolist() == [0, 0, 0, 1, 1, 1]
+    assert [item for item, _, _ in timed(times)[3:]] == ["gp:1v2", "gp:1v2", "filler:1"]
+    assert timed(load_times(other.parent, min_accuracy=0.75)) == timed(times)[3:]
+
+
+def test_a_cut_linger_file_is_refused(saved):
+    with pytest.raises(InputError, match=r"7.dat, line 6: a Linger row has 8 fields"):
+        load_times(saved("7.dat", LINGER[:-8]))
+
+
+@pytest.mark.parametrize("name", ["ibex-results.txt", "pcibex-results.txt"])
+def test_the_ibex_samples(samples, saved, timed, name):
+    times = load_times(samples / name)
+    assert times.observations["subject"].value_counts().tolist() == [16, 16, 16]
+    assert timed(times)[3] == (1, "stirred,", 502)
+    assert times.text.words["condition"].unique().tolist() == ["amb", "filler"]
+    lines = (samples / name).read_text(encoding="utf-8").splitlines()
+    for resaved in (
+        [line for line in lines if not line.startswith("#")],
+        [line + ",,," for line in lines],
+        [line.replace(",", ";") for line in lines],
+    ):
+        assert timed(load_times(saved("results.csv", "\r\n".join(resaved)))) == timed(times)
+
+
+def test_ibex_rows_in_groups_and_two_sentences_in_an_item(saved, timed):
+    answer = ["Question.", "Answer.", "Whether or not answer was correct.", "Time taken."]
+    lines = ["# The lines below this comment are in groups of 2."]
+    for number, names in enumerate([DASHED, answer], 1):
+        lines += [f"# Line {number}:"]
+        lines += [f"#     Col. {place}: {name}" for place, name in enumerate(FIXED + names, 1)]
+    for element, word in enumerate(["Look!", "100%25."]):
+        lines += [f"{READER},DashedSentence,3,{element},a,NULL,1,{word},40{element},False,{word}"]
+        lines += [f"{READER},Question,3,{element},a,NULL,Was it?,Yes,1,1500"]
+    times = load_times(saved("results", "\n".join(lines)))
+    assert timed(times) == [(3, "Look!", 400), (3, "100%.", 401)]
+    assert times.left_out == {"answers to questions": 2}
+
+
+def test_pcibex_logged_columns_and_partial_comments(samples, saved, timed):
+    path = samples / "pcibex-results.txt"
+    lines = path.read_text(encoding="utf-8").splitlines()
+    unchanged = tuple(f"# {number}. " for number in range(1, 13))
+    short = lines[:24] + [line for line in lines[24:] if not line.startswith(unchanged)]
+    assert timed(load_times(saved("results.csv", "\n".join(short)))) == timed(load_times(path))
+    assert timed(load_times(path, columns="item=condition"))[0] == ("amb", "While", 381)
+    with pytest.raises(InputError, match="no row logs a column named 'id'"):
+        load_times(path, columns="subject=id")
+
+
+def test_an_ibex_row_cut_inside_its_time_is_refused(samples, saved):
+    content = (samples / "ibex-results.txt").read_text(encoding="utf-8")
+    with pytest.raises(InputError, match="line 22: 10 fields"):
+        load_times(saved("results", content[: content.index("502") + 2]))
+
+
+@pytest.mark.parametrize("name", ["ibex-results.txt", "pcibex-results.txt", None])
+def test_damage_gives_times_or_a_message(samples, saved, name):
+    content = (samples / name).read_text(encoding="utf-8")[:6000] if name else LINGER
+    content = content.rpartition("\n")[0]
+    generator = random.Random(0)
+    outcomes = set()
+    for _ in range(40):
+        start = generator.randrange(len(content))
+        junk = generator.choice(["", ",", " ", "\n", "?", "#", '"', "-1", "é"])
+        path = saved("results", content[:start] + junk + content[start + generator.randrange(9) :])
+        try:
+            outcomes.add(bool((load_times(path).observations["rt"] >= 100).all()))
+        except InputError as error:
+            outcomes.add(str(path) in str(error))
+    assert outcomes == {True}
