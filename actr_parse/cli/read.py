@@ -1,0 +1,46 @@
+"""`actr-parse read`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from actr_parse.cli.parse import Jobs, MemoryName
+
+
+def command(
+    text: Annotated[str, Argument(help="A sentence, a text file, a table, trees or a corpus.")],
+    model: Annotated[
+        str | None, Option(metavar="NAME|FILE", help="reader, paper, ... or a model file.")
+    ] = None,
+    memory: MemoryName = None,
+    params: Annotated[
+        Path | None, Option(metavar="FIT_DIR", help="Use a fit's model, memory and parameters.")
+    ] = None,
+    engine: Annotated[
+        str, Option(metavar="schedule|pyactr", help="pyactr simulates every word, and is slower.")
+    ] = "schedule",
+    trace: Annotated[
+        bool, Option("--trace", help="Show pyactr's events, on standard error.")
+    ] = False,
+    off: Annotated[
+        list[str] | None,
+        Option(metavar="PROCESS", help="Let lexical, parsing, wh, ... take no time. Repeatable."),
+    ] = None,
+    practice: Annotated[
+        float | None, Option(metavar="WORDS", help="Words read before each item; 0 is a novice.")
+    ] = None,
+    seed: Annotated[int, Option(metavar="N", help="For models with noise.")] = 0,
+    out: Annotated[Path | None, Option(metavar="CSV", help="Also .tsv or .xlsx.")] = None,
+    jobs: Jobs = 1,
+) -> None:
+    """Predict the reading time of each word."""
+    from actr_parse.commands.read import read_with_events, reading_task
+    from actr_parse.data.tables import write_table
+    from actr_parse.progress import say
+
+    task = reading_task(text, model, memory, params, off=off or (), practice=practice, jobs=jobs)
+    reading = read_with_events(task, "pyactr" if trace else engine, seed, jobs)
+    if trace:
+        say(reading.trace_text())
+    write_table(reading.words, out)

@@ -1,0 +1,88 @@
+"""Predict reading times for a text."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from actr_parse.data.stimuli import load_text
+from actr_parse.files import StrPath
+from actr_parse.memory.store import Memory
+from actr_parse.reading.agent import Agent
+from actr_parse.reading.fitted import resolve, with_intervals
+from actr_parse.reading.model import ReadingModel
+from actr_parse.reading.task import Reading, Task, prepare
+
+ModelSource = ReadingModel | StrPath | None
+MemorySource = Memory | StrPath | None
+
+
+def reading_task(
+    text: Any,
+    model: ModelSource = None,
+    memory: MemorySource = None,
+    params: Any = None,
+    *,
+    off: Sequence[str] = (),
+    practice: float | None = None,
+    jobs: int = 1,
+) -> Task:
+    """The text, parsed and ready for the model to read."""
+    chosen, loaded = resolve(model, memory, params)
+    changed = chosen.without(*([off] if isinstance(off, str) else off))
+    if practice is not None:
+        changed = changed.extend(practice=practice)
+    return prepare(load_text(text), replace(changed, draws=chosen.draws), loaded, jobs)
+
+
+def read_with_events(task: Task, engine: str, seed: int, jobs: int = 1) -> Reading:
+    reading = task.read(engine=engine, seed=seed, jobs=jobs)
+    return Reading(with_intervals(task, reading.words), reading.events)
+
+
+def read(
+    text: Any,
+    model: ModelSource = None,
+    memory: MemorySource = None,
+    params: Any = None,
+    engine: str = "schedule",
+    *,
+    off: Sequence[str] = (),
+    practice: float | None = None,
+    seed: int = 0,
+    jobs: int = 1,
+) -> pd.DataFrame:
+    """A row for each displayed word, with `predicted_ms` and the parts that add up to it.
+
+    `text` is a sentence, a list of them, a file, a table, trees or a corpus name. `params` is a
+    fit or its folder. `off` names processes that take no time, and `practice` is how many words
+    the reader has read before each item.
+    """
+    task = reading_task(text, model, memory, params, off=off, practice=practice, jobs=jobs)
+    return read_with_events(task, engine, seed, jobs).words
+
+
+def trace(
+    text: Any,
+    model: ModelSource = None,
+    memory: MemorySource = None,
+    params: Any = None,
+    seed: int = 0,
+    **options: Any,
+) -> pd.DataFrame:
+    """Every rule, retrieval and key press of a pyactr run, with the chunks retrieved."""
+    task = reading_task(text, model, memory, params, **options)
+    return task.read(engine="pyactr", seed=seed).trace()
+
+
+def pyactr_model(
+    text: Any,
+    model: ModelSource = None,
+    memory: MemorySource = None,
+    params: Any = None,
+    **options: Any,
+) -> Agent:
+    """The live `pyactr.ACTRModel`, in front of the text: change it, then call `.simulation()`."""
+    task = reading_task(text, model, memory, params, **options)
+    return Agent(task.program, range(len(task.words)), task.model.values())

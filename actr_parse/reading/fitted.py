@@ -1,0 +1,110 @@
+"""Reading with the parameters of a saved fit. Nothing here needs PyMC or ArviZ."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from actr_parse.errors import InputError
+from actr_parse.files import StrPath, read_text, sha256
+from actr_parse.memory.store import Memory, load_memory
+from actr_parse.progress import say
+from actr_parse.reading.model import ReadingModel, load_model
+from actr_parse.reading.program import PYACTR_NUMBERS
+from actr_parse.reading.tape import Floats
+from actr_parse.reading.task import NeedsSimulation, Task
+
+FORMAT_VERSION = 1
+RESIDUAL = "sigma_ms"
+_REQUIRED = ("files", "model", "memory", "parameters", "converged", "observations_sha256", "loo")
+
+
+def read_summary(folder: Path) -> dict[str, Any]:
+    path = folder / "summary.json"
+    if not path.is_file():
+        raise InputError(f"{folder}: not the folder of a fit: it has no summary.json.")
+    try:
+        summary = json.loads(read_text(path))
+        version = summary["format_version"]
+    except (json.JSONDecodeError, RecursionError, KeyError, TypeError):
+        raise InputError(f"{path}: damaged, or not the summary of a fit.") from None
+    if version != FORMAT_VERSION:
+        raise InputError(
+            f"{path}: fit format {version}; this release reads format {FORMAT_VERSION}. "
+            "Upgrade actr-parse."
+        )
+    for key in _REQUIRED:
+        if key not in summary:
+            raise InputError(f"{path}: damaged: it has no '{key}'.")
+    return summary
+
+
+def stored_file(folder: Path, summary: dict[str, Any], name: str) -> Path:
+    path = folder / name
+    if not path.is_file() or sha256(path) != summary["files"].get(name):
+        raise InputError(f"{path}: missing, damaged, or from another fit. Fit again.")
+    return path
+
+
+def resolve(
+    model: ReadingModel | StrPath | None, memory: Memory | StrPath | None, params: Any = None
+) -> tuple[ReadingModel, Memory]:
+    """The model and memory to read with. `params` is a fit, or its folder."""
+    if params is None:
+        chosen = load_model(model)
+        return chosen, load_memory(chosen.memory if memory is None else memory)
+    if hasattr(params, "summary"):
+        summary, fitted = params.summary, params.model
+        draws = {name: values.ravel() for name, values in params.draws.items()}
+        table = pd.DataFrame(draws).iloc[:: max(1, len(next(iter(draws.values()))) // 200)]
+    else:
+        summary = read_summary(Path(params))
+        table = pd.read_csv(stored_file(Path(params), summary, "draws.csv"))
+        fitted = replace(load_model(Path(params) / "model.toml"), name=summary["model"])
+    if model is not None:
+        fitted = load_model(model).with_values(
+            {name: fitted.values()[name] for name in fitted.free}
+        )
+    loaded = load_memory(summary["memory"]["name"] if memory is None else memory)
+    if loaded.sha256 != summary["memory"]["sha256"]:
+        say(f"warning: {loaded.name} is not the memory that these parameters were fitted with.")
+    if not summary["converged"]:
+        say("warning: these parameters come from a fit that did not converge.")
+    return replace(fitted, draws=table), loaded
+
+
+def predictions_by_draw(task: Task) -> Iterator[Floats]:
+    """Milliseconds for each word under each posterior draw that came with the model.
+
+    A model that must be simulated yields nothing, as that would take hundreds of runs.
+    """
+    if task.model.draws is None:
+        return
+    try:
+        schedule = task.schedule()
+    except NeedsSimulation:
+        return
+    values = PYACTR_NUMBERS | task.model.values()
+    for draw in task.model.draws.to_dict("records"):
+        yield schedule.predict(schedule.theta(values | draw))
+
+
+def with_intervals(task: Task, words: pd.DataFrame) -> pd.DataFrame:
+    """Add the range in which each word's mean reading time should fall 95 times in 100."""
+    count, total, squares = 0, np.zeros(len(words)), np.zeros(len(words))
+    for ms in predictions_by_draw(task):
+        count, total, squares = count + 1, total + ms, squares + ms**2
+    if not count or task.model.draws is None:
+        return words
+    residual = task.model.draws.get(RESIDUAL, task.model.likelihood.sigma_ms or 0)
+    variance = np.maximum(squares / count - (total / count) ** 2, 0) + np.mean(residual**2)
+    margin = NormalDist().inv_cdf(0.975) * np.sqrt(variance)
+    after = list(words.columns).index("predicted_ms") + 1
+    words.insert(after, "predicted_ms_low", (words["predicted_ms"] - margin).clip(0).round(1))
+    words.insert(after + 1, "predicted_ms_high", (words["predicted_ms"] + margin).round(1))
+    return words

@@ -1,0 +1,177 @@
+"""A model checked against the facts of a text, with each of its times as one formula."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pyactr import ACTRModel
+
+from actr_parse.errors import InputError, suggestion
+from actr_parse.reading import formula as fx
+from actr_parse.reading.facts import CHUNK_SLOTS, LINKS, Facts
+from actr_parse.reading.formula import Formula
+from actr_parse.reading.model import ReadingModel, located
+from actr_parse.reading.productions import Production, parse_chunk, parse_production, slots
+from actr_parse.reading.validation import check_chunk, check_production, check_settings
+
+NOISE = "retrieval noise"  # no formula can spell it, so no model can clash with it
+PROCESSES = ("visual", "lexical", "parsing", "wh", "reanalysis", "rules", "key")
+PYACTR_NUMBERS = {
+    name: float(value)
+    for name, value in ACTRModel.MODEL_PARAMETERS.items()
+    if not isinstance(value, bool | dict)
+}
+
+
+@dataclass(frozen=True)
+class Cost:
+    """The seconds that something takes, and the process that they are charged to."""
+
+    seconds: Formula
+    process: str
+
+
+class Program:
+    """Everything that both engines need to agree on."""
+
+    def __init__(self, model: ReadingModel, facts: Facts) -> None:
+        self.model, self.facts, self.file = model, facts, model.file
+        self.numbers: dict[tuple[str, str], np.ndarray] = {}
+        self._terms: dict[str, Formula] = {}
+        with located(model.source):
+            check_settings(self.file)
+            for term, source in self.file.terms.items():
+                with located(f"[terms] {term}"):
+                    self._terms[term] = self._expand(source)
+            self.rules = {rule: self._production(rule) for rule in self.file.rules}
+            self._compile_costs()
+            self._check_starts()
+            for process in self.file.off:
+                if process not in self.processes:
+                    hint = suggestion(process, self.processes)
+                    raise InputError(f"there is no process '{process}' to switch off. {hint}")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Program, (self.model, self.facts)  # pyactr's chunks cannot be pickled
+
+    @cached_property
+    def processes(self) -> tuple[str, ...]:
+        costs = [*self.firing.values(), *self.latency.values(), *self.delay.values()]
+        named = [cost.process for cost in costs if cost.seconds != fx.ZERO]
+        owned = [cost.process for cost in self.search.values() if cost.seconds != fx.ZERO]
+        used = [*named, *(owned if self.searched else ())]
+        off = {cost.process for cost in [*costs, *self.search.values()]} & set(self.file.off)
+        return tuple(dict.fromkeys([*PROCESSES, *used, *sorted(off)]))
+
+    @cached_property
+    def searched(self) -> dict[str, str]:
+        """Buffers that search the model's own declarative memory, with a rule that does so."""
+        return {
+            key[1:]: rule
+            for rule, production in self.rules.items()
+            for key, chunk in production.actions.items()
+            if key[0] == "+" and key[1:] in self.search
+            if chunk.typename not in self.file.retrievals
+        }
+
+    @cached_property
+    def chunk_types(self) -> dict[str, set[str]]:
+        """The slots that a rule may name for each type of chunk."""
+        types = {name: set(declared) for name, declared in self.file.chunk_types.items()}
+        for name, retrieval in self.file.retrievals.items():
+            types[name] = {*types.get(name, ()), *CHUNK_SLOTS, *self.facts.names(retrieval.source)}
+        return types
+
+    def tested(self, buffer: str) -> set[str]:
+        """The slots that some rule looks at in a buffer."""
+        tests = [production.conditions.get(f"={buffer}") for production in self.rules.values()]
+        return {slot for test in tests if test is not None for slot in slots(test)}
+
+    def _production(self, rule: str) -> Production:
+        with located(f"rule '{rule}'"):
+            production = parse_production(self.file.rules[rule].production)
+            check_production(production, self.file, self.chunk_types)
+        return production
+
+    def _check_starts(self) -> None:
+        for name, buffer in self.file.buffers.items():
+            if buffer.start:
+                with located(f"[buffers.{name}] start"):
+                    check_chunk(parse_chunk(buffer.start), self.chunk_types)
+
+    def _compile_costs(self) -> None:
+        file = self.file
+        with located("[timing]"):
+            self._pace = self._expand(file.timing.pace)
+        self.encoding = self._cost("[timing] encoding", file.timing.encoding, "visual")
+        self.key = self._cost("[timing] key", file.timing.key, "key")
+        self.firing = {
+            name: self._cost(f"rule '{name}', duration", rule.duration, rule.process)
+            for name, rule in file.rules.items()
+        }
+        self.delay, self.search, self.latency = {}, {}, {}
+        for name, buffer in file.buffers.items():
+            place, process = f"[buffers.{name}]", buffer.process or name
+            if buffer.kind == "goal":
+                self.delay[name] = self._cost(place, buffer.delay, process)
+            else:  # the factor on pyactr's own latency
+                self.search[name] = self._cost(place, buffer.scale, process)
+        for name, retrieval in file.retrievals.items():
+            place, seconds = f"[retrievals.{name}]", fx.ZERO
+            if retrieval.activation is not None:
+                with located(place):
+                    noisy = fx.apply("add", self._expand(retrieval.activation), fx.name(NOISE))
+                    latency = fx.substitute(fx.parse(retrieval.latency), {"activation": noisy})
+                    seconds = fx.substitute(latency, self._terms)
+            self.latency[name] = self._cost(
+                place, seconds, retrieval.process or name, retrieval.source
+            )
+
+    def _expand(self, source: str | float) -> Formula:
+        formula = fx.substitute(fx.parse(source), self._terms)
+        if fx.size(formula) > fx.MAX_NODES:
+            raise InputError(f"with its terms written out, it has over {fx.MAX_NODES} parts.")
+        return formula
+
+    def _cost(
+        self, place: str, given: str | float | Formula, process: str, source: str = "word"
+    ) -> Cost:
+        with located(place):
+            seconds = given if isinstance(given, Formula) else self._expand(given)
+            seconds = fx.apply("multiply", self._pace, seconds)
+            for leaf in sorted(fx.leaves(seconds)):
+                self._check_leaf(leaf, source)
+        if process in self.file.off:
+            seconds = fx.ZERO
+        if not fx.never_negative(seconds, lambda name: self._never_negative(name, source)):
+            seconds = fx.apply("maximum", seconds, fx.ZERO)
+        return Cost(seconds, process)
+
+    def _never_negative(self, name: str, source: str) -> bool:
+        if name in self.file.parameters:
+            return self.file.parameters[name].never_negative
+        return (source, name) not in self.numbers or bool((self.numbers[source, name] >= 0).all())
+
+    def _check_leaf(self, leaf: Formula, source: str) -> None:
+        (name,), facts = leaf.operands, self.facts.names(source)
+        if leaf.operation == "since":
+            if name not in facts & set(LINKS):
+                raise InputError(f"no since({name}) here. {suggestion(name, facts & set(LINKS))}")
+        elif name not in (*self.file.parameters, *PYACTR_NUMBERS, NOISE):
+            if name not in facts:
+                known = [*facts, *self.file.parameters, *self._terms]
+                raise InputError(
+                    f"'{name}' is not a parameter, an earlier term, a fact from this memory or a "
+                    f"column of the text. {suggestion(name, known)}"
+                )
+            self.numbers[source, name] = self._numeric(source, name)
+
+    def _numeric(self, source: str, name: str) -> np.ndarray:
+        given = self.facts.column(source, name)
+        values = pd.to_numeric(pd.Series(given), errors="coerce").to_numpy(float, na_value=np.nan)
+        for index in np.flatnonzero(~np.isfinite(values))[:1]:
+            word = self.facts.describe(self.facts.column(source, "row")[index])
+            raise InputError(f"'{name}' must be a number, but is '{given[index]}' at {word}.")
+        return values

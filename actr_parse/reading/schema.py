@@ -1,0 +1,159 @@
+"""The tables of a model file, and how one file extends another."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+
+from actr_parse.errors import InputError, suggestion
+
+FORMAT = 1
+Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]
+Arithmetic = str | float
+
+# Where a parameter has a prior and no value, `read` uses the prior's centre.
+_CENTRES: dict[str, Callable[[Mapping[str, float]], float]] = {
+    "Beta": lambda p: p["mu"] if "mu" in p else p["alpha"] / (p["alpha"] + p["beta"]),
+    "Exponential": lambda p: p["scale"] if "scale" in p else 1 / p["lam"],
+    "Gamma": lambda p: p["mu"] if "mu" in p else p["alpha"] / p["beta"],
+    "HalfNormal": lambda p: p["sigma"] * math.sqrt(2 / math.pi),
+    "LogNormal": lambda p: math.exp(p["mu"]),
+    "Normal": lambda p: p["mu"],
+    "Uniform": lambda p: (p["lower"] + p["upper"]) / 2,
+}
+_POSITIVE = ("Beta", "Exponential", "Gamma", "HalfNormal", "LogNormal")
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"there is no key '{key}'. {suggestion(key, cls.model_fields)}")
+        return given
+
+
+class Parameter(Table):
+    """Fixed at `value`, or fitted if it has a `prior`; `read` uses `value` either way."""
+
+    value: float
+    prior: dict[str, str | float] | None = None
+    about: str = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _centre(cls, given: Any) -> Any:
+        prior = given.get("prior") if isinstance(given, dict) else None
+        if not isinstance(prior, dict):
+            return given
+        if "distribution" not in prior:
+            raise ValueError('a prior needs a distribution, such as distribution = "Gamma".')
+        if "value" in given:
+            return given
+        try:
+            return {**given, "value": _CENTRES[prior["distribution"]](prior)}
+        except (KeyError, TypeError, ArithmeticError):
+            raise ValueError(
+                "this prior needs a `value` beside it; one is worked out only for "
+                f"{', '.join(_CENTRES)}, with PyMC's names for their arguments."
+            ) from None
+
+    @property
+    def never_negative(self) -> bool:
+        return self.value >= 0 and (not self.prior or self.prior["distribution"] in _POSITIVE)
+
+
+class Rule(Table):
+    production: str = Field(max_length=10_000)
+    duration: Arithmetic = "rule_firing"
+    utility: float = 0.0
+    reward: float | None = None
+    process: Name = "rules"
+    optional: bool = False
+
+
+class Buffer(Table):
+    kind: Literal["goal", "retrieval"] = "goal"
+    start: str | None = None
+    delay: Arithmetic = 0.0
+    scale: Arithmetic = 1.0
+    rehearse: bool = True
+    process: Name | None = None
+
+
+class Retrieval(Table):
+    """A chunk type whose requests are answered from the lexicon or the parse."""
+
+    source: Literal["word", "gap", "rebuilt"] = "word"
+    slots: list[Name] = []
+    activation: Arithmetic | None = None
+    latency: Arithmetic = "latency_factor * exp(-latency_exponent * activation)"
+    process: Name | None = None
+
+
+class Timing(Table):
+    pace: Arithmetic = 1.0
+    encoding: Arithmetic = 0.0
+    key: Arithmetic = 0.15
+
+
+class Likelihood(Table):
+    sigma_ms: float | None = Field(None, gt=0)
+    skip_sentences: int = Field(0, ge=0)
+    skip_sentence_edges: bool = False
+
+
+class ModelFile(Table):
+    format: int = FORMAT
+    about: str = ""
+    memory: str | None = None
+    off: list[str] = []
+    practice: float | None = Field(None, ge=0)
+    parser: dict[str, Any] = {}
+    likelihood: Likelihood = Likelihood()
+    pyactr: dict[str, bool | dict[str, float]] = {}
+    parameters: dict[Name, Parameter] = Field({}, max_length=200)
+    terms: dict[Name, Arithmetic] = Field({}, max_length=200)
+    timing: Timing = Timing()
+    chunk_types: dict[Name, list[Name]] = {}
+    buffers: dict[Name, Buffer] = {}
+    retrievals: dict[Name, Retrieval] = {}
+    rules: dict[str, Rule] = Field({}, max_length=500)
+
+
+def extended(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """The tables of `base` with those of `changes` laid over them."""
+    result = dict(base)
+    for key, change in changes.items():
+        old = base.get(key)
+        if not isinstance(old, dict) or not isinstance(change, dict):
+            result[key] = change
+            continue
+        table = dict(old)
+        for entry, new in change.items():
+            if isinstance(new, dict) and new.get("remove") is True:
+                if entry not in old:
+                    raise InputError(
+                        f"[{key}] has no '{entry}' to remove. {suggestion(entry, old)}"
+                    )
+                del table[entry]
+            else:
+                table[entry] = _entry(key, old.get(entry), new)
+        if key == "rules":  # at equal utility pyactr fires the first rule, so added ones go first
+            table = dict(sorted(table.items(), key=lambda rule: rule[0] in old))
+        result[key] = table
+    return result
+
+
+def _entry(key: str, old: Any, new: Any) -> Any:
+    if key == "chunk_types" and isinstance(old, list) and isinstance(new, list):
+        return old + [slot for slot in new if slot not in old]
+    if not isinstance(old, dict) or not isinstance(new, dict):
+        return new
+    if key == "parameters" and "value" in new:  # a value alone fixes the parameter
+        old = {field: held for field, held in old.items() if field != "prior"}
+    return old | new

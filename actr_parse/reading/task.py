@@ -1,0 +1,149 @@
+"""A model, a memory and a parsed text: what is read, simulated and fitted."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from actr_parse.data.text import Text
+from actr_parse.errors import InputError, suggestion
+from actr_parse.memory.store import Memory, load_memory
+from actr_parse.parsing.process import process
+from actr_parse.parsing.result import Parse
+from actr_parse.parsing.settings import ParserSettings
+from actr_parse.progress import say
+from actr_parse.reading import simulation
+from actr_parse.reading.agent import MAX_SECONDS
+from actr_parse.reading.agreement import largest_difference_ms
+from actr_parse.reading.diagnosis import why_never
+from actr_parse.reading.facts import gather_facts
+from actr_parse.reading.model import ReadingModel, load_model, located
+from actr_parse.reading.program import PYACTR_NUMBERS, Program
+from actr_parse.reading.recorder import NeedsSimulation
+from actr_parse.reading.recording import Recording
+from actr_parse.reading.schedule import Schedule
+from actr_parse.reading.tape import Floats
+from actr_parse.reading.timeline import Reading, time_by_process
+
+__all__ = ["NeedsSimulation", "Reading", "Task", "parser_settings", "prepare"]
+
+ENGINES = ("schedule", "pyactr")
+_SHOWN = (
+    "activation tag depth memory_surprisal steps_rebuilt reanalysis_probability failure_probability"
+)
+Values = Mapping[str, float]
+
+
+class Task:
+    def __init__(self, text: Text, model: ReadingModel, memory: Memory, parse: Parse) -> None:
+        self.text, self.model, self.memory, self.parse = text, model, memory, parse
+        self.facts = gather_facts(text, parse, model.file.practice)
+        self.program = Program(model, self.facts)
+        self.passages = self.facts.items()
+        self._silent_rules_reported = False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Task, (self.text, self.model, self.memory, self.parse)
+
+    @property
+    def words(self) -> pd.DataFrame:
+        return self.facts.words
+
+    @property
+    def settings(self) -> ParserSettings:
+        return parser_settings(self.model)
+
+    def with_model(self, model: ReadingModel) -> "Task":
+        """The same parse, read by another model."""
+        return Task(self.text, model, self.memory, self.parse)
+
+    def schedule(self) -> Schedule:
+        """Open in the model's free parameters, and in `latency_factor`, in which readers differ."""
+        return self._schedule
+
+    @cached_property
+    def _schedule(self) -> Schedule:
+        return self._record(self.model.values())
+
+    def _record(self, values: Values) -> Schedule:
+        recording = Recording(self.program, values)
+        names = dict.fromkeys([*self.model.free, "latency_factor"])
+        schedule = Schedule.of(recording, names, self.passages)
+        fired = {step.name for steps in recording.shapes for step in steps}
+        self._report_silent_rules(fired, recording.runs, values)
+        return schedule
+
+    def simulate(self, values: Values | None = None, seed: int = 0) -> Floats:
+        """Milliseconds for each word, from pyactr."""
+        agents = simulation.simulate(self.program, self.passages, self.model.values(values), seed)
+        return np.concatenate([agent.reading_times_ms for agent in agents])
+
+    def check(self, settings: Iterable[Values]) -> float:
+        """The most that the schedule differs from pyactr, in ms. Too much is `NeedsSimulation`."""
+        return largest_difference_ms(self.schedule(), settings)
+
+    def read(
+        self, values: Values | None = None, engine: str = "schedule", seed: int = 0, jobs: int = 1
+    ) -> Reading:
+        if engine not in ENGINES:
+            raise InputError(f"there is no engine '{engine}'. {suggestion(engine, ENGINES)}")
+        values = self.model.values(values)
+        events = self._scheduled_events(values) if engine == "schedule" else None
+        if events is None:
+            events = simulation.simulated_events(self.program, self.passages, values, seed, jobs)
+            self._report_silent_rules(set(events["name"]), self.passages, values)
+        times = time_by_process(events, self.passages, self.program.processes).round(3) + 0.0
+        shown = [name for name in (*_SHOWN.split(), *self.facts.own) if name in self.words]
+        facts = self.words[shown].rename(
+            columns=lambda name: f"my_{name}" if name in times else name
+        )
+        facts = facts.round({name: 4 for name in _SHOWN.split()})
+        words = pd.concat([self.words[["item", "zone", "word"]], times, facts], axis=1)
+        events.insert(1, "item", self.words["item"].to_numpy()[events["row"]])
+        return Reading(words, events)
+
+    def _scheduled_events(self, values: dict[str, float]) -> pd.DataFrame | None:
+        changed = {name for name, value in self.model.values().items() if values[name] != value}
+        try:
+            reusable = not changed or (
+                changed <= set(self.model.free) and not self.program.searched
+            )
+            schedule = self.schedule() if reusable else self._record(values)
+        except NeedsSimulation as reason:
+            say(f"Simulating every word in pyactr: {reason}.")
+            return None
+        events = schedule.events(schedule.theta(PYACTR_NUMBERS | values))
+        impossible = ~(events["end_ms"] - events["start_ms"]).between(0, 1000 * MAX_SECONDS)
+        for event in events[impossible].head(1).itertuples():
+            word = self.facts.describe(event.row)
+            seconds = (event.end_ms - event.start_ms) / 1000
+            raise InputError(
+                f"{self.model.source}: at {word}: '{event.name}' would take {seconds:.3g} seconds."
+            )
+        return events
+
+    def _report_silent_rules(
+        self, fired: set[str], runs: Sequence[Sequence[int]], values: Values
+    ) -> None:
+        for name, rule in self.model.file.rules.items():
+            if name not in fired and not rule.optional and not self._silent_rules_reported:
+                say(f"warning: {why_never(self.program, name, runs, values)}")
+        self._silent_rules_reported = True
+
+
+def parser_settings(model: ReadingModel) -> ParserSettings:
+    known = [field.name for field in fields(ParserSettings)]
+    with located(f"{model.source}: [parser]"):
+        for key in sorted(model.file.parser.keys() - set(known)):
+            raise InputError(f"there is no key '{key}'. {suggestion(key, known)}")
+        return ParserSettings(**model.file.parser)
+
+
+def prepare(text: Text, model: Any = None, memory: Any = None, jobs: int = 1) -> Task:
+    """Parse the text with the given memory, or else the model's own."""
+    model = load_model(model)
+    memory = load_memory(model.memory if memory is None else memory)
+    return Task(text, model, memory, process(text, memory, parser_settings(model), jobs=jobs))

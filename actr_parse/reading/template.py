@@ -1,0 +1,140 @@
+"""One shape of word, as operations whose operands are relative to the word."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from actr_parse.reading import formula as fx
+from actr_parse.reading.formula import Formula
+from actr_parse.reading.recorder import Step
+from actr_parse.reading.tape import OPERATIONS
+
+PRESS = "manual"
+
+
+class Operand(NamedTuple):
+    """Where a value comes from.
+
+    local: an earlier operation of this word.  shared: a formula that is the same for all words.
+    column: a formula of facts.  register: when a module's last step for an earlier word ended.
+    onset: when the word that a fact points to was shown.  mark: when an earlier word's step ended.
+    """
+
+    kind: str
+    key: Any
+
+
+class Moment(NamedTuple):
+    """A time, with shared durations that are not yet added, so that one addition serves all."""
+
+    base: Operand
+    later: tuple[Formula, ...] = ()
+
+
+class Template:
+    """`classify` tells whether a formula is `shared`, a `column`, or neither."""
+
+    def __init__(
+        self, steps: Sequence[Step], classify: Callable[[Formula], str | None], detailed: bool
+    ) -> None:
+        self.operations: list[tuple[int, Operand, Operand]] = []
+        self._classify = classify
+        self._known: dict[tuple[int, Operand, Operand], Operand] = {}
+        self._ends: dict[str, Moment] = {}
+        self._spans: list[tuple[Moment, Moment]] = []
+        just_asked: set[str] = set()
+        onset = self._end(PRESS)
+        for step in steps:
+            start = onset if step.module == "visual" else self._end("procedural")
+            if step.module == "procedural":
+                start = self._after(start, set(step.waits), just_asked)
+                just_asked = set()
+            elif step.module != "visual":
+                just_asked.add(step.module)
+            self._ends[step.module] = self._add(start, step)
+            self._spans.append((start, self._ends[step.module]))
+        self.registers = {module: self._local(end) for module, end in self._ends.items()}
+        self.duration = self._emit("subtract", self.registers[PRESS], onset.base)
+        spans = self._spans if detailed else []
+        self.starts = [self._settle(start) for start, _ in spans]
+        self.ends = [self._settle(end) for _, end in spans]
+
+    def prune(self, wanted: set[str]) -> None:
+        """Drop the operations that only serve registers which no word reads."""
+        self.registers = {m: end for m, end in self.registers.items() if m in wanted}
+        live = {self.duration, *self.registers.values(), *self.starts, *self.ends}
+        for index in reversed(range(len(self.operations))):
+            if Operand("local", index) in live:
+                live.update(self.operations[index][1:])
+        kept = [i for i in range(len(self.operations)) if Operand("local", i) in live]
+        moved = {Operand("local", old): Operand("local", new) for new, old in enumerate(kept)}
+
+        def move(operand: Operand) -> Operand:
+            return moved.get(operand, operand)
+
+        operations = (self.operations[index] for index in kept)
+        self.operations = [(code, move(a), move(b)) for code, a, b in operations]
+        self.registers = {module: move(end) for module, end in self.registers.items()}
+        self.duration = move(self.duration)
+        self.starts, self.ends = list(map(move, self.starts)), list(map(move, self.ends))
+
+    def reads(self) -> set[str]:
+        operands = [operand for _, *pair in self.operations for operand in pair]
+        return {key for kind, key in [*operands, *self.starts, *self.ends] if kind == "register"}
+
+    def _end(self, module: str) -> Moment:
+        return self._ends.get(module) or Moment(Operand("register", module))
+
+    def _after(self, last_rule: Moment, waits: set[str], just_asked: set[str]) -> Moment:
+        """When a rule can start. A time that another must follow needs no comparing."""
+        if "visual" in waits:
+            waits.discard(PRESS)
+        moments = [self._end(module) for module in sorted(waits)]
+        if not waits & just_asked:
+            moments.append(last_rule)
+        latest = moments[0]
+        for moment in moments[1:]:
+            latest = Moment(self._emit("maximum", self._settle(latest), self._settle(moment)))
+        return latest
+
+    def _add(self, start: Moment, step: Step) -> Moment:
+        if self._classify(step.seconds) == "shared":
+            return Moment(start.base, (*start.later, step.seconds))
+        return Moment(
+            self._emit("add", start.base, self._value(step.seconds, step, start)), start.later
+        )
+
+    def _settle(self, moment: Moment) -> Operand:
+        delay = fx.combine("add", [fx.ZERO, *moment.later])
+        if delay == fx.ZERO:
+            return moment.base
+        return self._emit("add", moment.base, Operand("shared", delay))
+
+    def _local(self, moment: Moment) -> Operand:
+        """The time as a result of this word's own, which later words can point to."""
+        settled = self._settle(moment)
+        is_local = settled.kind == "local"
+        return settled if is_local else self._emit("add", settled, Operand("shared", fx.ZERO))
+
+    def _value(self, formula: Formula, step: Step, now: Moment) -> Operand:
+        entry = (step.source, step.about, step.nth)
+        kind = self._classify(formula)
+        if kind == "shared":
+            return Operand("shared", formula)
+        if kind == "column":
+            return Operand("column", (formula, *entry))
+        if formula.operation == "since":
+            then = Operand("onset", (formula.operands[0], *entry))
+        elif formula.operation == "age":
+            back, index = formula.operands
+            then = Operand("mark", (back, index)) if back else self._settle(self._spans[index][1])
+        else:
+            values = [self._value(part, step, now) for part in formula.operands]
+            return self._emit(formula.operation, values[0], values[-1])
+        return self._emit("subtract", self._settle(now), then)
+
+    def _emit(self, operation: str, left: Operand, right: Operand) -> Operand:
+        key = (OPERATIONS.index(operation), left, right)
+        if key not in self._known:
+            self._known[key] = Operand("local", len(self.operations))
+            self.operations.append(key)
+        return self._known[key]
