@@ -1,1 +1,14 @@
-"""Neural models. The only code that imports torch."""
+"""Neural models: the only code that imports torch."""
+
+from importlib.util import find_spec
+
+from actr_parse.errors import InputError
+
+
+def require_extra() -> None:
+    """Call before importing any module here that needs torch."""
+    if find_spec("torch") is None:
+        raise InputError(
+            "This needs PyTorch, which comes with the 'neural' extra. Install it with "
+            "pip install 'actr-parse[neural]', or in a checkout with pip install -e '.[neural]'."
+        )

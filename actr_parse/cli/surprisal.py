@@ -1,0 +1,32 @@
+"""`actr-parse surprisal`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from actr_parse.cli.parse import Beam, Jobs
+
+
+def command(
+    text: Annotated[str, Argument(help="A sentence, a text file, a table, trees or a corpus.")],
+    parser: Annotated[
+        str,
+        Option(
+            metavar="NAME|FILE",
+            help="neural, left-corner, a parser or memory file, or a rival: "
+            "length, frequency, ngram, gpt2, pcfg, boston.",
+        ),
+    ] = "neural",
+    beam: Beam = None,
+    max_depth: Annotated[
+        int | None, Option(metavar="N", help="A neural parser's depth bound [default: its own].")
+    ] = None,
+    out: Annotated[Path | None, Option(metavar="CSV", help="Write the table here.")] = None,
+    jobs: Jobs = 1,
+) -> None:
+    """Surprisal, entropy and depth for each word of a text."""
+    from actr_parse.commands.surprisal import surprisal
+    from actr_parse.data.tables import write_table
+
+    write_table(surprisal(text, parser, beam, jobs, max_depth), out)

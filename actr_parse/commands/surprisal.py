@@ -1,0 +1,27 @@
+"""`surprisal`: how unexpected each word is, by a parser or another predictor."""
+
+from typing import Any
+
+import pandas as pd
+
+from actr_parse.commands.parsers import NEURAL, predictor_table
+from actr_parse.data.stimuli import load_text
+from actr_parse.files import StrPath
+
+
+def surprisal(
+    text: Any,
+    parser: StrPath | None = NEURAL,
+    beam: int | None = None,
+    jobs: int = 1,
+    max_depth: int | None = None,
+) -> pd.DataFrame:
+    """A row per displayed word: `item`, `zone`, `word`, the measures, and the text's own columns.
+
+    A neural parser gives `surprisal` with its two parts `syntactic_surprisal` and
+    `lexical_surprisal`, and `entropy`, all in bits; `depth`; and `recovered`, which marks a word
+    that no parse on the beam could take. `max_depth` changes its depth bound.
+    """
+    loaded = load_text(text)
+    table = predictor_table(NEURAL if parser is None else parser, loaded, beam, jobs, max_depth)
+    return table.join(loaded.words.drop(columns=table.columns, errors="ignore"))

@@ -1,0 +1,43 @@
+"""`actr-parse train`: a treebank in, a neural left-corner parser out."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from actr_parse.data.treebanks import load_treebank
+from actr_parse.files import StrPath
+from actr_parse.neural import require_extra
+from actr_parse.neural.settings import choose_settings
+
+
+def train(
+    treebank: Any,
+    out: StrPath,
+    dev: Any = None,
+    max_depth: int | None = None,
+    preset: str = "default",
+    settings: Mapping[str, Any] | None = None,
+    vectors: StrPath = "gpt2",
+    repeat: Sequence[Any] = (),
+) -> pd.DataFrame:
+    """Train a parser, write it to `out`, and return the development scores of each epoch.
+
+    Without `dev`, one tree in twenty (500 at most) is held out. `settings` changes single values
+    of the `preset`. `vectors` is "gpt2", "none" or a text file of word vectors. Each treebank in
+    `repeat` is seen once more in every epoch. Calling again resumes a run that was stopped.
+    """
+    changes = dict(settings or {}) | ({} if max_depth is None else {"max_depth": max_depth})
+    chosen = choose_settings(preset, changes)
+    require_extra()
+    from actr_parse.neural.run import run_training
+
+    history = run_training(
+        [load_treebank(sources) for sources in (treebank, *repeat)],
+        None if dev is None else load_treebank(dev),
+        vectors,
+        chosen,
+        Path(out),
+    )
+    return pd.DataFrame(history)
