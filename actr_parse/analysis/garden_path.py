@@ -1,17 +1,21 @@
 """Pairs of sentences, and what the ambiguous one costs beyond its control."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from actr_parse.analysis.sap import SapScore
 from actr_parse.data import tables
 from actr_parse.data.layout import codes, firsts
 from actr_parse.data.stimuli import from_table
 from actr_parse.data.text import Text
 from actr_parse.files import StrPath
 from actr_parse.progress import say
+from actr_parse.reading.task import Task
 
 CONDITIONS = ("ambiguous", "control")
 REGION_WORDS = 3  # the critical word and the next two, since self-paced reading spills over
@@ -50,6 +54,21 @@ class Items:
 
     text: Text
     pairs: pd.DataFrame
+
+
+@dataclass(frozen=True, repr=False)
+class Contrasts:
+    """`effects` has a row per pair, and `words` one per word. `sap` is set for the SAP items.
+
+    `pairs` is that of `Items`; `events` is the trace of the `task`'s reading.
+    """
+
+    effects: pd.DataFrame
+    words: pd.DataFrame
+    sap: SapScore | None
+    pairs: pd.DataFrame
+    events: pd.DataFrame
+    task: Task
 
 
 def load_items(source: StrPath | pd.DataFrame) -> Items:
@@ -130,31 +149,31 @@ def activation_drop(activation: ArrayLike, pairs: pd.DataFrame) -> NDArray[np.fl
 
 
 def effect_ms(times_ms: ArrayLike, pairs: pd.DataFrame) -> NDArray[np.float64]:
-    """Ambiguous minus control, summed over the region. The last axis runs over words."""
+    """Ambiguous minus control, summed over the region."""
     values = np.asarray(times_ms, float)
     offsets = np.arange(REGION_WORDS)
     inside = offsets < pairs[["region_words"]].to_numpy()
-    ambiguous, control = (values[..., pairs[[c]].to_numpy() + offsets * inside] for c in CONDITIONS)
+    ambiguous, control = (values[pairs[[c]].to_numpy() + offsets * inside] for c in CONDITIONS)
     return np.sum((ambiguous - control) * inside, axis=-1)
 
 
 def time_parts(words: pd.DataFrame) -> list[str]:
     """The columns of a `read` table that add up to `predicted_ms`."""
-    totals = ("predicted_ms", "low_ms", "high_ms", "observed_ms")
-    return [name for name in words.columns if name.endswith("_ms") and name not in totals]
+    totals = ("predicted_ms", "effect_ms", "low_ms", "high_ms")
+    ours = takewhile(lambda name: name != "activation", words.columns)  # the user's come later
+    return [name for name in ours if name.endswith("_ms") and name not in totals]
 
 
 def effects_table(
-    words: pd.DataFrame, pairs: pd.DataFrame, draws_ms: NDArray[np.float64] | None = None
+    words: pd.DataFrame, pairs: pd.DataFrame, draws_ms: Iterable[ArrayLike] = ()
 ) -> pd.DataFrame:
     """A row per pair. `draws_ms`, each word's time at posterior draws, gives 95% intervals."""
     effects = pairs[["pair", "construction"]].assign(
         activation_drop=activation_drop(words["activation"], pairs),
         effect_ms=effect_ms(words["predicted_ms"], pairs),
     )
-    if draws_ms is not None:
-        bounds = np.percentile(effect_ms(draws_ms, pairs), [2.5, 97.5], axis=0)
-        effects["low_ms"], effects["high_ms"] = bounds
+    if by_draw := [effect_ms(ms, pairs) for ms in draws_ms]:
+        effects["low_ms"], effects["high_ms"] = np.percentile(by_draw, [2.5, 97.5], axis=0)
     for part in time_parts(words):
         effects[part] = effect_ms(words[part], pairs)
     effects["critical_word"] = words["word"].to_numpy()[pairs["ambiguous"]]

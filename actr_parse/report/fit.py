@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from actr_parse.reading.task import Reading, Task
 
 _MAX_PANELS = 32
+_TELLING_PLACE = 6
 _SHOWN_ELSEWHERE = ("parameters", "problems", "notes", "converged", "accuracy")
 
 
@@ -28,7 +29,7 @@ def write_fit_report(
     sections = [result_section(fit), *evidence_sections(fit)]
     if reading is not None:
         words = reading.words.assign(observed_ms=fit.predictions["observed_ms"].to_numpy())
-        row = _telling_row(words, fit.predictions["fitted"].to_numpy(bool))
+        row = _telling_row(fit.predictions["fitted"].to_numpy(bool), task)
         title = f"item {words['item'].iloc[row]}, around word {words['zone'].iloc[row]}"
         sections.append(reading_section(words, reading.events, {title: row}))
         if task is not None:
@@ -49,19 +50,20 @@ def _page(fit: "Fit", sections: list[Section]) -> Page:
     return Page(f"A Bayesian fit of the {fit.model.name} model", subtitle, sections)
 
 
-def _telling_row(words: pd.DataFrame, fitted: np.ndarray) -> int:
-    """An early fitted word, far enough into its sentence to have a parse worth showing."""
-    rows = np.flatnonzero(fitted)[:12]
-    slow = words["parsing_ms" if "parsing_ms" in words else "predicted_ms"].to_numpy()
-    later = rows[len(rows) // 3 :]
-    return int(later[slow[later].argmax()])
+def _telling_row(fitted: np.ndarray, task: "Task | None") -> int:
+    """The first fitted word that is a few words into its sentence, so its parse is worth a look."""
+    rows = np.flatnonzero(fitted)
+    if task is None:
+        return int(rows[0])
+    places = task.words.groupby("sentence").cumcount().to_numpy()[rows]
+    return int(rows[np.abs(places - _TELLING_PLACE).argmin()])
 
 
 def _draws(fit: "Fit") -> fit_figures.Draws:
     return dict(list(fit.draws.items())[:_MAX_PANELS])
 
 
-def result_section(fit: "Fit", heading: str = "Estimates") -> Section:
+def result_section(fit: "Fit") -> Section:
     summary, accuracy = fit.summary, fit.summary["accuracy"]
     table = pd.DataFrame.from_dict(summary["parameters"], orient="index")
     table = table.rename_axis("parameter").reset_index()
@@ -86,7 +88,7 @@ def result_section(fit: "Fit", heading: str = "Estimates") -> Section:
     ]
     if summary["problems"]:
         blocks.insert(0, Alert("Do not rely on this fit", summary["problems"]))
-    return Section(heading, blocks)
+    return Section("Estimates", blocks)
 
 
 def evidence_sections(fit: "Fit") -> list[Section]:

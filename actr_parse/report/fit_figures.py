@@ -37,7 +37,7 @@ def _parameter_panels(draws: Draws) -> tuple[Figure, list[Any]]:
     for panel, name in zip(axes, draws, strict=True):
         panel.set_title(shortened(name, 26), size=11 if few else 9, y=1)
         panel.tick_params(labelsize=8)
-        panel.xaxis.set_major_locator(MaxNLocator(3))
+        panel.xaxis.set_major_locator(MaxNLocator(4))
     return figure, axes
 
 

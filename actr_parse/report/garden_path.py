@@ -8,17 +8,23 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from actr_parse.analysis.garden_path import CONDITIONS, REGION_WORDS
-from actr_parse.analysis.sap import SapScore
-from actr_parse.report.page import Headlines, Plot, Section, Table
-from actr_parse.report.reading import item_rows, label_words, process_colours, window
+from actr_parse.analysis.garden_path import CONDITIONS, Contrasts
+from actr_parse.report.page import Facts, Headlines, Page, Plot, Section, Table
+from actr_parse.report.parse_view import explained, parse_section
+from actr_parse.report.reading import (
+    item_rows,
+    label_words,
+    process_colours,
+    reading_section,
+    window,
+)
+from actr_parse.report.sap import sap_section
 from actr_parse.report.style import (
     BLUE,
     GREY,
     INK,
     ORANGE,
     PALE,
-    PALETTE,
     WIDTH_IN,
     legend_above,
     panels,
@@ -94,7 +100,16 @@ def profile_figure(words: pd.DataFrame, pairs: pd.DataFrame, column: str) -> Fig
             places = np.array([i for i, rows in enumerate(columns) if rows[side] is not None])
             heights = values[[columns[i][side] for i in places]]
             if is_time:
-                panel.plot(places, heights, "o-", color=colour, label=condition, zorder=3 - side)
+                panel.plot(
+                    places,
+                    heights,
+                    "o-",
+                    color=colour,
+                    label=condition,
+                    zorder=3 - side,
+                    lw=1.4 + 1.4 * side,
+                    ms=4 + 3 * side,
+                )
             else:
                 panel.bar(places + 0.4 * side - 0.2, heights, 0.4, color=colour, label=condition)
         labels = [
@@ -111,7 +126,7 @@ def profile_figure(words: pd.DataFrame, pairs: pd.DataFrame, column: str) -> Fig
 
 def effects_figure(effects: pd.DataFrame) -> Figure:
     """Each pair's effect, or each construction's mean, split by the process that causes it."""
-    colours = process_colours(effects.drop(columns="effect_ms"))
+    colours = process_colours(effects)
     if len(effects) <= _MAX_BARS:
         groups = np.arange(len(effects))
         names = [pair_title(pair) for _, pair in effects.iterrows()]
@@ -147,13 +162,16 @@ def effects_figure(effects: pd.DataFrame) -> Figure:
 
 def effects_section(effects: pd.DataFrame) -> Section:
     count = len(effects)
-    region = f"the critical word and the next {REGION_WORDS - 1}"
+    region = "the critical word and the next two"
     columns = ["pair", "construction", "critical_word", "activation_drop", "effect_ms"]
     table = effects[columns + [bound for bound in ("low_ms", "high_ms") if bound in effects]]
     headlines = [
         (f"{(effects['effect_ms'] > 0).sum()} of {count}", "pairs are read slower when ambiguous"),
-        (f"{effects['effect_ms'].mean():+.1f} ms", f"mean effect over {region}"),
-        (f"{(effects['activation_drop'] > 0).sum()} of {count}", "have lower activation there"),
+        (f"{effects['effect_ms'].mean():+.1f} ms", "mean effect, over three words"),
+        (
+            f"{(effects['activation_drop'] > 0).sum()} of {count}",
+            "have lower activation at the critical word",
+        ),
     ]
     caption = f"The garden-path effect over {region}, split by the process that causes it."
     formats = dict.fromkeys(("effect_ms", "low_ms", "high_ms"), ".1f") | {"activation_drop": ".2f"}
@@ -188,53 +206,42 @@ def profiles_section(words: pd.DataFrame, shown: pd.DataFrame, total: int, peeks
     return Section("Word by word", blocks)
 
 
-def sap_figure(score: SapScore) -> Figure:
-    """Means by construction, then the model and GPT-2 against readers, item by item."""
-    figure, (bars, *scatters) = panels(3, 3, 3.3)
-    means = score.constructions
-    sources = {
-        "readers": ("readers_ms", INK),
-        "model": ("effect_ms", GREY),
-        "GPT-2": ("gpt2_ms", PALE),
-    }
-    for place, (name, (column, colour)) in enumerate(sources.items()):
-        drawn = bars.bar(
-            means.index + 0.28 * (place - 1), means[column], 0.28, color=colour, label=name
-        )
-        bars.bar_label(drawn, fmt="%.0f", size=8)
-    bars.set_xticks(means.index, means["construction"])
-    bars.set(title="By construction", ylabel="Garden-path effect (ms)")
-    for panel, row in zip(scatters, score.correlations.itertuples(), strict=True):
-        for (name, own), colour in zip(score.items.groupby("construction"), PALETTE, strict=False):
-            panel.plot(
-                own[sources[row.predictor][0]],
-                own["readers_ms"],
-                "o",
-                ms=4,
-                color=colour,
-                label=name,
-            )
-        panel.set_title(f"By item: {row.predictor}, r = {row.r:.2f}")
-        panel.set(xlabel=f"Effect in {row.predictor} (ms)", ylabel="Effect in readers (ms)")
-    legend_above(figure)
-    return figure
+def overview_sections(result: Contrasts) -> list[Section]:
+    """The effects, and each shown pair's activations and times."""
+    shown = result.pairs.iloc[selection(result.effects)]
+    peeks = "timed_activation" in result.words
+    return [
+        *([sap_section(result.sap)] if result.sap else []),
+        effects_section(result.effects),
+        profiles_section(result.words, shown, len(result.pairs), peeks),
+    ]
 
 
-def sap_section(score: SapScore) -> Section:
-    times = dict.fromkeys(("effect_ms", "se_ms", "readers_ms", "gpt2_ms"), ".1f")
-    return Section(
-        "Against readers and GPT-2",
-        [
-            Plot(
-                "sap",
-                partial(sap_figure, score),
-                "Readers' and GPT-2's effects are from the SAP Benchmark (Huang et al. 2024).",
-            ),
-            Table(score.constructions, "effect_ms is the model's mean over pairs.", times),
-            Table(
-                score.correlations,
-                "Correlation with readers over the items, and with construction means removed.",
-                {"r": ".2f", "r_within_constructions": ".2f"},
-            ),
-        ],
-    )
+def featured_pairs(result: Contrasts) -> pd.DataFrame:
+    """The pairs that the page shows, largest effect first."""
+    effects = result.effects["effect_ms"].iloc[selection(result.effects)]
+    return result.pairs.loc[effects.sort_values(ascending=False, kind="stable").index]
+
+
+def mechanism_sections(result: Contrasts) -> list[Section]:
+    """Inside the reader: the first featured pair's times, and the parses of them all."""
+    pairs = featured_pairs(result)
+    foci = [(f"{pair_title(p)}, {c}", p[c]) for _, p in pairs.iterrows() for c in CONDITIONS]
+    return [
+        reading_section(result.words, result.events, dict(foci[:2]), marked=True),
+        parse_section([explained(result.task, title, row, marked=True) for title, row in foci]),
+    ]
+
+
+def garden_path_page(result: Contrasts, brief: bool = False) -> Page:
+    """A `brief` page suits a notebook cell."""
+    model, memory = result.task.model, result.task.memory
+    sections = overview_sections(result)
+    if not brief:
+        facts = {
+            "model": f"{model.name}. {model.file.about}",
+            "memory": f"{memory.name} ({memory.system}), SHA-256 {memory.sha256}",
+            "parameters": "; ".join(f"{name} = {x:.4g}" for name, x in model.values().items()),
+        }
+        sections += [*mechanism_sections(result), Section("How it was made", [Facts(facts)])]
+    return Page("Garden paths", f"As read by the ACT-R model “{model.name}”", sections)

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
+from actr_parse.parsing.explain import explain
 from actr_parse.parsing.records import Retrieval, RetrievedChunk, TokenExplanation
+from actr_parse.reading.task import Task
 from actr_parse.report.page import Plot, Section
 from actr_parse.report.style import (
     BLUE,
@@ -23,9 +25,6 @@ from actr_parse.report.style import (
     shortened,
 )  # fmt: skip
 from actr_parse.report.tree_layout import Drawing, lay_out
-
-if TYPE_CHECKING:
-    from actr_parse.reading.task import Task
 
 MAX_TOKENS = 30  # of a sentence; later trees are too wide to read
 _CHUNKS = 3
@@ -43,13 +42,11 @@ class ExplainedSentence:
     marked: bool = False
 
 
-def explained(task: "Task", title: str, row: int, marked: bool = False) -> ExplainedSentence:
+def explained(task: Task, title: str, row: int, marked: bool = False) -> ExplainedSentence:
     """The sentence that holds the word in `row`, with that word in focus."""
-    from actr_parse.parsing.explain import explain
-
     sentence = next(s for s in task.text.sentences if s.rows[0] <= row <= s.rows[-1])
     focus = sentence.rows.index(row)
-    tokens = explain(sentence, task.memory, task.model.parser)[: max(MAX_TOKENS, focus + 1)]
+    tokens = explain(sentence, task.memory, task.settings)[: max(MAX_TOKENS, focus + 1)]
     return ExplainedSentence(title, tokens[-MAX_TOKENS:], min(focus, MAX_TOKENS - 1), marked)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from itertools import cycle
+from itertools import cycle, pairwise
 from typing import Any
 
 import numpy as np
@@ -32,11 +32,11 @@ MAX_WORDS = 24
 TIMELINE_WORDS = 4
 # Grey for what is much the same at every word, so that the retrievals stand out. Bottom first.
 _PROCESSES = {
-    "motor": PALE, "rules": "#aab4bf", "visual": SKY, "lexical": ORANGE, "parsing": BLUE,
+    "key": "#cbd2d9", "rules": "#9aa5b1", "visual": SKY, "lexical": ORANGE, "parsing": BLUE,
     "wh": GREEN, "reanalysis": RED,
 }  # fmt: skip
 _SPARE = (PINK, YELLOW, "#6b4c9a", "#8c6239", INK)
-_LANES = ("visual", "procedural", "retrieval")
+_MODULE_ORDER = {"visual": 0, "procedural": 1, "manual": 3}  # retrieval buffers come third
 
 
 def process_colours(words: pd.DataFrame) -> dict[str, str]:
@@ -61,7 +61,8 @@ def item_rows(words: pd.DataFrame, row: int) -> list[int]:
 def label_words(axes: Any, words: Sequence[str], marked: Sequence[int], width_in: float) -> None:
     """Words along the x axis, slanted only if they would collide."""
     labels = [shortened(word) for word in words]
-    crowded = max(map(len, labels)) * len(labels) > 12 * width_in
+    neighbours = max((len(a) + len(b) for a, b in pairwise(labels)), default=0)
+    crowded = neighbours / 2 * len(labels) > 10.5 * width_in
     slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
     axes.set_xticks(range(len(labels)), labels, **slant)
     axes.tick_params("x", length=0)
@@ -95,34 +96,38 @@ def split_figure(
 
 
 def timeline_figure(words: pd.DataFrame, events: pd.DataFrame, rows: Sequence[int]) -> Figure:
-    """What each ACT-R module does while the words in `rows`, all of one item, are on the screen."""
-    shown = events[events["row"].isin(rows)]
-    onsets = shown.groupby("row")["start_ms"].min()
-    origin = onsets.min()
-    modules = list(dict.fromkeys(shown["module"]))
-    lanes = [m for m in _LANES if m in modules] + [m for m in modules if m not in _LANES]
+    """What each ACT-R module does for the words in `rows`, which are neighbours in one item."""
+    shown = events[events["row"].isin(rows) & (events["end_ms"] > events["start_ms"])]
+    # A word appears when the key press for the one before it ends.
+    appears_ms = words["predicted_ms"].iloc[item_rows(words, rows[0])].cumsum().shift(fill_value=0)
+    origin = appears_ms[rows[0]]
+    onsets = shown["start_ms"] - appears_ms[shown["row"]].to_numpy()
+    usual = onsets.groupby([shown["module"], shown["name"]]).median().sort_values(kind="stable")
+    modules = sorted({m for m, _ in usual.index}, key=lambda m: (_MODULE_ORDER.get(m, 2), m))
+    lanes = sorted(usual.index, key=lambda lane: modules.index(lane[0]))
+
+    figure, (axes,) = panels(1, 1, 1.1 + 0.24 * len(lanes))
+    span = shown["end_ms"].max() - shown["start_ms"].min()
     colours = _PROCESSES | process_colours(words)
-    figure, (axes,) = panels(1, 1, 1.0 + 0.5 * len(lanes))
-    span = shown["end_ms"].max() - origin
     for process, own in shown.groupby("process", sort=False):
-        starts, lengths = own["start_ms"] - origin, own["end_ms"] - own["start_ms"]
         axes.barh(
-            own["module"].map(lanes.index), np.maximum(lengths, span / 700), 0.6, starts,
-            color=colours.get(process, GREY), edgecolor="white", linewidth=0.3, label=process,
+            [lanes.index(lane) for lane in zip(own["module"], own["name"], strict=True)],
+            np.maximum(own["end_ms"] - own["start_ms"], span / 400), 0.7, own["start_ms"] - origin,
+            color=colours.get(process, GREY), label=process,
         )  # fmt: skip
-    for event in shown.itertuples():
-        if (event.end_ms - event.start_ms) / span > 0.0068 * (len(event.name) + 1):
-            middle = (event.start_ms + event.end_ms) / 2 - origin
-            dark = colours.get(event.process) in (BLUE, GREEN, RED, INK)
-            axes.text(
-                middle, lanes.index(event.module), event.name, size=7, ha="center", va="center",
-                color="white" if dark else INK,
-            )  # fmt: skip
-    for row, onset in (onsets - origin).items():
+    for module in modules:
+        places = [place for place, lane in enumerate(lanes) if lane[0] == module]
+        axes.axhline(places[0] - 0.5, color=PALE, linewidth=0.8)
+        axes.text(
+            1.01, np.mean(places), shortened(module), weight="bold", va="center",
+            transform=axes.get_yaxis_transform(),
+        )  # fmt: skip
+    for row, onset in (appears_ms[rows] - origin).items():
         axes.axvline(onset, color=GREY, linewidth=0.7, linestyle=":")
-        axes.text(onset, -0.6, " " + shortened(words["word"].iloc[row]), size=12, weight="bold")
-    axes.set_yticks(range(len(lanes)), lanes)
-    axes.set(xlabel="Time (ms)", xlim=(-span / 200, span * 1.005), ylim=(len(lanes) - 0.5, -1.05))
+        axes.text(onset, -0.9, " " + shortened(words["word"].iloc[row]), size=12, weight="bold")
+    axes.set_yticks(range(len(lanes)), [shortened(name, 34) for _, name in lanes], size=9)
+    axes.use_sticky_edges = False
+    axes.set(xmargin=0.01, xlabel="Time (ms)", ylim=(len(lanes) - 0.4, -1.8))
     axes.spines["left"].set_visible(False)
     axes.tick_params("y", length=0)
     legend_above(figure)
@@ -141,8 +146,8 @@ def reading_section(
     rows = window(item_rows(words, row), row, TIMELINE_WORDS)
     split = "Each word's predicted time, split by the process that the reader is waiting for."
     timeline = (
-        f"ACT-R's modules work in parallel ({title}). Each bar is one rule firing, retrieval, "
-        "shift of attention or key press; a dotted line is the start of work on a word."
+        "ACT-R's modules work in parallel. Each bar is one rule firing, retrieval, "
+        f"shift of attention or key press; a word appears at its dotted line. From: {title}."
     )
     return Section(
         "Where the time goes",

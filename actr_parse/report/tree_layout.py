@@ -8,6 +8,7 @@ from actr_parse.report.style import shortened
 from actr_parse.trees.node import EMPTY, Node
 
 _WORD_GAP, _TREE_GAP = 2.0, 1.5  # in characters
+_MAX_LEVELS = 30
 
 
 class Label(NamedTuple):
@@ -39,6 +40,7 @@ class Drawing:
 
 def lay_out(trees: Sequence[Node]) -> Drawing:
     """The trees side by side, with all their words on the bottom line."""
+    trees = [_pruned(tree, _MAX_LEVELS) for tree in trees]
     drawing = Drawing(height=max(map(_height, trees), default=0))
     for tree in trees:
         _place(tree, drawing)
@@ -47,6 +49,12 @@ def lay_out(trees: Sequence[Node]) -> Drawing:
     if words:
         drawing.labels[words[-1]] = drawing.labels[words[-1]]._replace(kind="newest")
     return drawing
+
+
+def _pruned(node: Node, levels: int) -> Node:
+    if node.children and levels == 0:
+        return Node(node.label, (), "…")
+    return node._replace(children=tuple(_pruned(child, levels - 1) for child in node.children))
 
 
 def _height(node: Node) -> int:

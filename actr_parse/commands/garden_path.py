@@ -1,0 +1,81 @@
+"""`garden-path`: what an ambiguous sentence costs a simulated reader beyond its control."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from actr_parse.analysis import sap
+from actr_parse.analysis.garden_path import PAPER_PAIRS, Contrasts, effects_table, load_items
+from actr_parse.commands.read import MemorySource, ModelSource, read_with_events, reading_task
+from actr_parse.data.tables import write_table
+from actr_parse.files import StrPath, atomic_folder
+from actr_parse.parsing.process import lookahead_activation
+from actr_parse.reading.fitted import predictions_by_draw
+
+_DESIGN = ["item", "zone", "word", "pair", "construction", "condition", "offset"]
+
+
+@dataclass(frozen=True, repr=False)
+class GardenPaths(Contrasts):
+    """Garden-path effects that can show and save themselves."""
+
+    def __repr__(self) -> str:
+        tables = [self.effects.loc[:, :"effect_ms"]]
+        if self.sap:
+            tables = [self.sap.constructions, self.sap.correlations]
+        return "\n\n".join(t.to_string(index=False, float_format="{:.2f}".format) for t in tables)
+
+    def _repr_html_(self) -> str:
+        from actr_parse.report.garden_path import garden_path_page
+
+        return garden_path_page(self, brief=True).fragment()
+
+    def write_tables(self, folder: Path) -> None:
+        tables = {"words": self.words, "effects": self.effects}
+        if self.sap:
+            tables |= {f"sap-{name}": table for name, table in vars(self.sap).items()}
+        for name, table in tables.items():
+            write_table(table.round(4), folder / f"{name}.csv")
+
+    def save(self, out: StrPath) -> None:
+        """Write the tables, `report.html` and `figures/` into the folder `out`."""
+        from actr_parse.report.garden_path import garden_path_page
+
+        with atomic_folder(out) as folder:
+            self.write_tables(folder)
+            garden_path_page(self).write(folder)
+
+
+def garden_path(
+    items: StrPath | pd.DataFrame | None = None,
+    model: ModelSource = None,
+    memory: MemorySource = None,
+    params: Any = None,
+    *,
+    seed: int = 0,
+    jobs: int = 1,
+    out: StrPath | None = None,
+) -> GardenPaths:
+    """Read each ambiguous sentence and its control, and compare them at the critical word.
+
+    `items` is a table with `pair`, `condition`, `sentence`, `critical` and optionally
+    `construction`; or "sap"; or None for the four pairs of Dotlačil & de Haan. `params` is a fit.
+    """
+    is_sap = isinstance(items, str) and items == "sap"
+    loaded = load_items(sap.sap_items() if is_sap else PAPER_PAIRS if items is None else items)
+    task = reading_task(loaded.text, model, memory, params, jobs=jobs)
+    reading = read_with_events(task, "schedule", seed, jobs)
+    words = pd.concat(
+        [loaded.text.words[_DESIGN], reading.words.drop(columns=_DESIGN, errors="ignore")], axis=1
+    )
+    if task.memory.system == "shift-reduce" and task.settings.lookahead:
+        words["timed_activation"] = words["activation"]
+        words["activation"] = lookahead_activation(task.text, task.memory, task.settings, jobs)
+    effects = effects_table(words, loaded.pairs, predictions_by_draw(task))
+    score = sap.score(effects) if is_sap else None
+    result = GardenPaths(effects, words, score, loaded.pairs, reading.events, task)
+    if out is not None:
+        result.save(out)
+    return result
