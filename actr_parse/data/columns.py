@@ -14,7 +14,7 @@ STIMULUS_NAMES: Names = {
     "item": ("item_id", "item_number", "item_num", "item_no", "story", "text_id", "sent_id",
              "sentence_id"),
     "zone": ("word_position", "word_number", "word_num", "word_no", "word_pos", "word_index",
-             "wnum", "position"),
+             "wnum", "position", "pos"),
     "word": ("token", "words"),
     "sentence": ("sentences", "text", "stimulus"),
     "tag": ("tags", "pos_tag", "xpos"),

@@ -3,6 +3,7 @@
 Rows that answer a question have the zone `?`, as in Linger, and `correct` where it is known.
 """
 
+import csv
 import re
 from collections.abc import Iterator, Mapping
 
@@ -16,7 +17,7 @@ QUESTION = "?"
 _COLUMNS = ["subject", "experiment", "item", "condition", "zone", "word", "rt", "correct"]
 
 _LINGER_ROW = re.compile(r"^ *(?:\S+[ \t]+){4}(?:\d+|\?)[ \t]+\S.*[ \t]+\S+[ \t]+\d+\s*$")
-_IBEX_ROW = re.compile(r"^[\d.E+]+([,;\t])[0-9a-f]{32}\1", re.MULTILINE)
+_IBEX_ROW = re.compile(r'^"?[\d.]+"?([,;\t]) ?"?[0-9a-f]{32}"?\1', re.MULTILINE)
 _IBEX_COMMENT = re.compile(r'"?#\s*(?:Line (\d{1,3}):|(?:Col\. )?(\d{1,3})[.:] (.*))?')
 _IBEX_ESCAPE = re.compile("%(2C|0A|25)")
 _IBEX_FIXED = 7  # time received, address hash, controller, item, element, type, group
@@ -39,8 +40,11 @@ def is_linger(content: str) -> bool:
 
 
 def is_ibex(content: str) -> bool:
+    """It has Ibex's comments, or starts with a time and a hash where a table has its header."""
     head = content[:100_000]
-    return "# Columns below this comment" in head or bool(_IBEX_ROW.search(head))
+    return bool(
+        re.search("# (Columns|The lines) below this", head) or _IBEX_ROW.match(head.lstrip())
+    )
 
 
 def _table(rows: dict[int, list[str]], source: str) -> pd.DataFrame:
@@ -69,10 +73,17 @@ def read_linger(content: str, source: str) -> pd.DataFrame:
     return _table(rows, source)
 
 
-def _ibex_cell(cell: str) -> str:
-    if re.fullmatch(r'".*"".*"', cell):  # a spreadsheet has wrapped it
-        cell = cell[1:-1].replace('""', '"')
-    return _IBEX_ESCAPE.sub(lambda code: chr(int(code[1], 16)), cell).strip()
+def _ibex_fields(line: str, separator: str) -> list[str]:
+    """Ibex leaves quote marks bare and escapes commas; a spreadsheet wraps and pads the cells."""
+    fields = line.split(separator)
+    if line.startswith('"') or '""' in line:
+        fields = next(csv.reader([line[:100_000]], delimiter=separator))
+    if "%" in line:
+        fields = [_IBEX_ESCAPE.sub(lambda code: chr(int(code[1], 16)), cell) for cell in fields]
+    fields = list(map(str.strip, fields))
+    while fields and not fields[-1]:
+        fields.pop()
+    return fields
 
 
 def _unlabelled_names(fields: list[str]) -> list[str]:
@@ -96,6 +107,7 @@ def _ibex_records(content: str, source: str) -> Iterator[tuple[int, list[str], d
     separator = first[1] if first else ","
     formats: list[list[str]] = [[]]
     turn = 0
+    started = False  # a title may stand above the first row
     for number, line in enumerate(content.split("\n"), 1):
         if comment := _IBEX_COMMENT.match(line.strip()):
             in_group, column, name = comment.groups()
@@ -107,10 +119,8 @@ def _ibex_records(content: str, source: str) -> Iterator[tuple[int, list[str], d
             elif "Columns below" in line:
                 formats = formats[-1:]
             turn = 0 if in_group or column else turn
-        elif line.strip(separator + " "):
-            fields = line.rstrip(separator + " ").split(separator)
-            if "%" in line or '"' in line:
-                fields = list(map(_ibex_cell, fields))
+        elif len(fields := _ibex_fields(line, separator)) > (0 if started else _IBEX_FIXED):
+            started = True
             names = formats[turn % len(formats)] or _unlabelled_names(fields)
             turn += 1
             if not _fits(fields, names):

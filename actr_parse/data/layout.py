@@ -89,7 +89,8 @@ def lay_out(table: pd.DataFrame, source: str, repeats: bool) -> tuple[Text, Rows
     refuse_rows(table["word"] == "", table["word"], source, "the word is empty.")
     places = codes(table, ["item", "zone"])
     starts = firsts(places)
-    spellings = codes(table, ["word"])
+    spellings, distinct = pd.factorize(table["word"])
+    spellings = pd.factorize(distinct.str.normalize("NFC"))[0][spellings]  # é has two encodings
     own = starts[places]
     clash = spellings != spellings[own] if repeats else own != np.arange(len(table))
     if clash.any():

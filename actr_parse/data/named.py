@@ -8,7 +8,7 @@ import pandas as pd
 
 from actr_parse.data import natural_stories
 from actr_parse.data.corpora import corpus_path
-from actr_parse.data.recordings import Layout, Recording, from_files, from_table
+from actr_parse.data.recordings import Hints, Recording, from_files, from_table
 from actr_parse.data.tables import numbers, read_table, require
 from actr_parse.errors import InputError
 
@@ -33,7 +33,7 @@ _UCL_COLUMNS = {
 }
 
 
-def named_recording(name: str, measure: str | None, alignment: str, how: Layout) -> Recording:
+def named_recording(name: str, measure: str | None, alignment: str, hints: Hints) -> Recording:
     """`name` may end in a measure, as in `ucl:go-past`."""
     corpus, _, suffix = name.partition(":")
     if corpus not in MEASURES:
@@ -45,12 +45,12 @@ def named_recording(name: str, measure: str | None, alignment: str, how: Layout)
     measure = suffix or measure or MEASURES[corpus][0]
     if measure not in MEASURES[corpus]:
         raise InputError(f"'{corpus}' has no {measure} times, only {', '.join(MEASURES[corpus])}.")
-    if how.columns or how.text is not None or (how.experiments and corpus != "vslk-2010"):
+    if hints.columns or hints.text is not None or (hints.experiments and corpus != "vslk-2010"):
         raise InputError(f"'{corpus}' takes no column mapping, stimuli or choice of experiments.")
     if corpus.startswith("natural-stories"):
         return _stories(corpus, alignment)
     if corpus == "vslk-2010":
-        return from_files([corpus_path(corpus) / "E1_EN_SPR/data/data.txt"], measure, how)
+        return from_files([corpus_path(corpus) / "E1_EN_SPR/data/data.txt"], measure, hints)
     readers: dict[str, Callable[[Path, str], tuple[pd.DataFrame, Path]]] = {
         "grodner-gibson": _grodner_gibson,
         "ucl": _ucl,

@@ -18,12 +18,12 @@ from actr_parse.errors import InputError, suggestion
 from actr_parse.files import sha256
 
 _EXPECTED = every_name(TIME_NAMES) + every_name(MEASURE_NAMES)
-_PER_ROW = ("rt", "se", "subject", "condition", "accuracy", "excluded", "wdelta", "prevwasfix")
+_MEASURED = ("rt", "se", "accuracy", "excluded", "wdelta", "prevwasfix")
 _ANSWERS = {"1": 1, "true": 1, "yes": 1, "correct": 1, "0": 0, "false": 0, "no": 0, "incorrect": 0}
 
 
 @dataclass(frozen=True)
-class Layout:
+class Hints:
     """What the user says about a table: column names, experiments to keep, and the stimuli."""
 
     columns: Mapping[str, str] = field(default_factory=dict)
@@ -57,13 +57,20 @@ def _hashes(paths: Sequence[Path]) -> dict[str, str]:
 
 
 def _tied(table: pd.DataFrame, first: layout.Rows, last: layout.Rows) -> pd.DataFrame:
-    known = table[[name for name in _PER_ROW if name in table]].reset_index(drop=True)
+    known = table.filter([*_MEASURED, "subject", "condition"]).reset_index(drop=True)
     return pd.concat([pd.DataFrame({"first_row": first, "last_row": last}), known], axis=1)
 
 
-def _named(table: pd.DataFrame, source: str, measure: str | None, how: Layout) -> pd.DataFrame:
-    """A column named after the measure is `rt`. Without a measure, only a lone one can be."""
-    mapping = dict(how.columns)
+def _no_column(table: pd.DataFrame, source: str, name: str, other_way: str) -> InputError:
+    return InputError(
+        f"{source}: no column named '{name}'. Map one with --column {name}=NAME{other_way}. "
+        f"Its columns are: {', '.join(table.columns)[:400]}."
+    )
+
+
+def _named(table: pd.DataFrame, source: str, measure: str | None, hints: Hints) -> pd.DataFrame:
+    """A column named after the measure is `rt`."""
+    mapping = dict(hints.columns)
     keys = {name_key(name): name for name in table.columns}
     offered = {
         kind: keys[key]
@@ -80,28 +87,25 @@ def _named(table: pd.DataFrame, source: str, measure: str | None, how: Layout) -
         mapping.setdefault("rt", offered[measure])
     table = with_our_names(table, TIME_NAMES, source, mapping)
     if "rt" not in table and "duration" not in table:
-        hint = f"choose a measure ({', '.join(offered)}), or " if offered else ""
-        raise InputError(
-            f"{source}: no column of reading times. Name it 'rt', or {hint}map it with "
-            f"--column rt=NAME. Its columns are: {', '.join(keys.values())[:400]}."
-        )
+        other_way = f", or choose a measure ({', '.join(offered)})" if offered else ""
+        raise _no_column(table, source, "rt", other_way)
     return table
 
 
-def from_frame(frame: pd.DataFrame, measure: str | None, how: Layout) -> Recording:
-    table = tables.read_table(frame, [*how.columns.values(), *_EXPECTED], respell=False)
+def from_frame(frame: pd.DataFrame, measure: str | None, hints: Hints) -> Recording:
+    table = tables.read_table(frame, [*hints.columns.values(), *_EXPECTED], respell=False)
     digest = hashlib.sha256(pd.util.hash_pandas_object(table).to_numpy()).hexdigest()
-    table = _named(table, "the table", measure, how)
-    return _recording(table, "the table", measure, how, {"table": digest})
+    table = _named(table, "the table", measure, hints)
+    return _recording(table, "the table", measure, hints, {"table": digest})
 
 
 def from_table(table: pd.DataFrame, paths: Sequence[Path], measure: str) -> Recording:
     """A table of text cells that has our column names already."""
-    return _recording(table, str(paths[0]), measure, Layout(), _hashes(paths))
+    return _recording(table, str(paths[0]), measure, Hints(), _hashes(paths))
 
 
-def from_files(paths: Sequence[Path], measure: str | None, how: Layout) -> Recording:
-    parts, kinds = zip(*(_read(path, measure, how) for path in paths), strict=True)
+def from_files(paths: Sequence[Path], measure: str | None, hints: Hints) -> Recording:
+    parts, kinds = zip(*(_read(path, measure, hints) for path in paths), strict=True)
     for path, part, kind in zip(paths, parts, kinds, strict=True):
         if kind != kinds[0] or set(part) & set(TIME_NAMES) != set(parts[0]) & set(TIME_NAMES):
             raise InputError(f"{path}: has other columns than {paths[0]}, so cannot join it.")
@@ -111,24 +115,24 @@ def from_files(paths: Sequence[Path], measure: str | None, how: Layout) -> Recor
         if measure not in (None, "self-paced"):
             raise InputError(f"{source}: holds self-paced times, not {measure} times.")
         table = exports.with_versions_apart(table)
-    return _recording(table, source, measure, how, _hashes(paths), kinds[0] == "dundee")
+    return _recording(table, source, measure, hints, _hashes(paths), kinds[0] == "dundee")
 
 
-def _read(path: Path, measure: str | None, how: Layout) -> tuple[pd.DataFrame, str]:
+def _read(path: Path, measure: str | None, hints: Hints) -> tuple[pd.DataFrame, str]:
     if fixations.DUNDEE_FILE.fullmatch(path.name):
         return fixations.read_dundee(path), "dundee"
-    expect = [*how.columns.values(), *_EXPECTED]
+    expect = [*hints.columns.values(), *_EXPECTED]
     if path.suffix.lower() in tables.WORKBOOKS + tables.R_FILES:
         return _named(
-            tables.read_table(path, expect, respell=False), str(path), measure, how
+            tables.read_table(path, expect, respell=False), str(path), measure, hints
         ), "table"
     content = tables.file_text(path)
     if exports.is_ibex(content):
-        return exports.read_ibex(content, str(path), how.columns), "export"
+        return exports.read_ibex(content, str(path), hints.columns), "export"
     if exports.is_linger(content):
         return exports.read_linger(content, str(path)), "export"
     return _named(
-        tables.parse_table(content, expect, str(path), respell=False), str(path), measure, how
+        tables.parse_table(content, expect, str(path), respell=False), str(path), measure, hints
     ), "table"
 
 
@@ -136,21 +140,18 @@ def _recording(
     table: pd.DataFrame,
     source: str,
     measure: str | None,
-    how: Layout,
+    hints: Hints,
     hashes: dict[str, str],
     continuous: bool = False,
 ) -> Recording:
     left_out: dict[str, int] = {}
-    for name in ("item", "word" if how.text is None and "sentence" not in table else "item"):
-        if name == "item" and name not in table and "sentence" in table:
-            table = table.assign(item=(layout.codes(table, ["sentence"]) + 1).astype(str))
-        if name not in table:
-            raise InputError(
-                f"{source}: no column named '{name}'. Map one with --column {name}=NAME"
-                + ", or give the stimuli with --text" * (name == "word")
-                + f". Its columns are: {', '.join(table.columns)[:400]}."
-            )
-    table = _reading_rows(table, source, how.experiments, left_out)
+    if "item" not in table and "sentence" in table:
+        table = table.assign(item=(layout.codes(table, ["sentence"]) + 1).astype(str))
+    if "item" not in table:
+        raise _no_column(table, source, "item", "")
+    if hints.text is None and not {"word", "sentence"} & set(table):
+        raise _no_column(table, source, "word", ", or give the stimuli with --text")
+    table = _reading_rows(table, source, hints.experiments, left_out)
     if "rt" not in table:
         tables.require(table, ["zone"], source)
         off_text = table["zone"].isin(tables.MISSING)
@@ -166,13 +167,14 @@ def _recording(
         measure = measure or "first-pass"
         table = fixations.fixation_times(table, measure, source)
 
-    if how.text is not None:
-        text = how.text
+    if hints.text is not None:
+        text = hints.text
     elif "word" not in table or _needs_sentences(table):
         text = _text_of_sentences(table, source)
     else:
-        own = ["rt", "se", "sd", "n", "correct", "trial", *_PER_ROW[4:], "sentence"]
-        described = table.drop(columns=own, errors="ignore")
+        described = table.drop(
+            columns=[*_MEASURED, "sd", "n", "correct", "trial", "sentence"], errors="ignore"
+        )
         text, *span = layout.lay_out(described, source, repeats=True)
         text = Text(text.words.drop(columns="subject", errors="ignore"), text.sentences, continuous)
         return Recording(text, _tied(table, *span), measure or "self-paced", hashes, left_out)

@@ -16,7 +16,8 @@ from actr_parse.files import StrPath, atomic_file, read_text
 
 WORKBOOKS = (".xlsx", ".xlsm")
 R_FILES = (".rds", ".rda", ".rdata")
-MISSING = ("", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None", "n/a", ".", "-")
+_NOT_AVAILABLE = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan")
+MISSING = (*_NOT_AVAILABLE, "NULL", "null", "None", ".", "-")
 _PLAIN_NUMBER = r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?"
 
 
@@ -116,21 +117,38 @@ def refuse_rows(bad: pd.Series | np.ndarray, cells: pd.Series, source: object, c
         refuse_row(cells, int(bad.argmax()), source, cause)
 
 
+def _without_grouping(texts: pd.Series, whole: bool) -> pd.Series:
+    """Numbers with a point for decimals and no mark for thousands. Unclear commas stay."""
+    texts = texts.str.replace("(\\d)[ '\u00a0\u202f](\\d{3})", r"\1\2", regex=True)
+    for mark, other in (",.", ".,"):
+        marked = texts.str.contains(mark, regex=False)
+        groups = rf"-?[1-9]\d{{0,2}}([{mark}]\d{{3}})+([{other}]\d+)?"
+        if not marked.any() or not texts[marked].str.fullmatch(groups).all():
+            continue
+        # Among 350 and 420, the 1.100 is no fraction.
+        leading = pd.to_numeric(texts.str.extract(r"^(\d+)")[0].astype(object))
+        among_hundreds = leading[marked].max() < 100 <= leading[~marked].median()
+        if (
+            among_hundreds
+            or texts.str.contains(other, regex=False).any()
+            or (whole and mark == ",")
+        ):
+            return texts.str.replace(mark, "").str.replace(other, ".")
+        if mark == ",":
+            return texts
+    return texts.str.replace(r"^(-?\d*),(\d+([eE][-+]?\d+)?)$", r"\1.\2", regex=True)
+
+
 def numbers(table: pd.DataFrame, column: str, source: object, whole: bool = False) -> pd.Series:
     """A column as floats, NaN where missing. With `whole`, as integers, none missing."""
     cells = table[column]
     codes, distinct = pd.factorize(cells)
     texts = pd.Series(distinct, dtype=str)
     missing = texts.isin(MISSING).to_numpy()
-    commas = texts.str.contains(",", regex=False)
-    if commas.any():
-        if not texts[commas].str.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?").all():
-            texts = texts.str.replace(",", ".")
-        elif whole or texts.str.contains(r"\d\.\d").any():
-            texts = texts.str.replace(",", "")
-        else:
-            cause = f"in '{column}', the comma of {{}} may mark decimals or thousands. Remove it."
-            refuse_rows(commas.iloc[codes], cells, source, cause)
+    texts = _without_grouping(texts.mask(missing, ""), whole)
+    unclear = texts.str.contains(",", regex=False).to_numpy()
+    cause = f"in '{column}', the comma of {{}} may mark decimals or thousands. Remove it."
+    refuse_rows(unclear[codes], cells, source, cause)
     values = pd.to_numeric(texts.mask(missing), errors="coerce").to_numpy(float)
     bad = ~np.isfinite(values) & ~missing
     if whole:
@@ -148,7 +166,7 @@ def identifiers(cells: pd.Series) -> pd.Series:
 
 def typed(cells: pd.Series) -> pd.Series:
     """Numbers if the column holds only plain numbers and missing values, else its text."""
-    given = ~cells.isin(("", "NA"))
+    given = ~cells.isin(_NOT_AVAILABLE)
     texts = cells.str.replace(r"^(-?\d+),(\d{1,2}|\d{4,})$", r"\1.\2", regex=True)
     if given.any() and texts[given].str.fullmatch(_PLAIN_NUMBER).all():
         return pd.to_numeric(texts.where(given).astype(object))

@@ -14,7 +14,7 @@ from actr_parse.data.corpora import CORPORA
 from actr_parse.data.fixations import DUNDEE_FILE
 from actr_parse.data.natural_stories import ALIGNMENTS
 from actr_parse.data.observed import ReadingTimes
-from actr_parse.data.recordings import Layout, Recording
+from actr_parse.data.recordings import Hints, Recording
 from actr_parse.data.selection import Items, chosen_rows, keep_rows, listed
 from actr_parse.data.stimuli import load_text
 from actr_parse.data.tables import R_FILES, WORKBOOKS, identifiers, source_name
@@ -54,7 +54,7 @@ def load_times(
     is_name = isinstance(source, str) and source.partition(":")[0] in CORPORA
     if alignment != "realigned" and not (is_name and source.partition(":")[0] == "natural-stories"):
         raise InputError("Only the means of natural-stories have an original alignment.")
-    how = Layout(
+    hints = Hints(
         column_mapping(columns),
         listed(experiments or ()),
         None if text is None else load_text(text),
@@ -63,11 +63,11 @@ def load_times(
         # These have been trimmed already, so only limits that are asked for apply.
         loaded = Recording(source.text, source.observations, "", source.hashes, source.left_out)
     elif is_name:
-        loaded = named.named_recording(source, measure, alignment, how)
+        loaded = named.named_recording(source, measure, alignment, hints)
     elif isinstance(source, pd.DataFrame):
-        loaded = recordings.from_frame(source, measure, how)
+        loaded = recordings.from_frame(source, measure, hints)
     else:
-        loaded = recordings.from_files(_files(source), measure, how)
+        loaded = recordings.from_files(_files(source), measure, hints)
     return _trimmed(loaded, items, trimming, source_name(source))
 
 

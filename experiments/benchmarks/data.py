@@ -22,7 +22,11 @@ def _seconds(work, *arguments):
 def measure():
     words = load_text("natural-stories").words
     lines = [" ".join(story) for _, story in words.groupby("item")["word"]] * 10
-    yield dict(job=f"Split {10 * len(words):,} words", value=_seconds(load_text, lines), unit="s")
+    yield {
+        "job": f"Split {10 * len(words):,} words",
+        "value": _seconds(load_text, lines),
+        "unit": "s",
+    }
 
     trials = pd.concat(words.assign(subject=f"reader{number}") for number in range(READERS))
     trials["rt"] = np.random.default_rng(0).lognormal(5.8, 0.4, len(trials)).round()
@@ -30,10 +34,10 @@ def measure():
         path = Path(folder, "trials.csv")
         trials.to_csv(path, index=False)
         ours, baseline = _seconds(load_times, path), _seconds(pd.read_csv, path)
-    yield dict(
-        job=f"Load, check and trim {len(trials):,} trials",
-        value=ours,
-        unit="s",
-        baseline=f"pandas.read_csv alone: {baseline:.2f} s",
-        ratio=ours / baseline,
-    )
+    yield {
+        "job": f"Load, check and trim {len(trials):,} trials",
+        "value": ours,
+        "unit": "s",
+        "baseline": f"pandas.read_csv alone: {baseline:.2f} s",
+        "ratio": ours / baseline,
+    }

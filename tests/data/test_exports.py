@@ -56,7 +56,9 @@ def test_the_ibex_samples(samples, saved, timed, name):
     lines = (samples / name).read_text(encoding="utf-8").splitlines()
     for resaved in (
         [line for line in lines if not line.startswith("#")],
-        [line + ",,," for line in lines],
+        [line + ",,," for line in ["Study 1", *lines]],
+        [line.replace(",", ", ") for line in lines],
+        [",".join(f'"{cell}"' for cell in line.split(",")) for line in lines],
         [line.replace(",", ";") for line in lines],
     ):
         assert timed(load_times(saved("results.csv", "\r\n".join(resaved)))) == timed(times)

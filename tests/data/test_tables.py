@@ -60,6 +60,22 @@ def test_a_table_as_people_save_it(saved, content):
     assert numbers(table, "rt", "t.csv").tolist() == [300.5, 1200]
 
 
+@pytest.mark.parametrize(
+    "cells, values",
+    [
+        (["350", "1.100", "NA"], [350, 1100]),
+        (["350", "1,100"], [350, 1100]),
+        (["350,5", "1.100,5"], [350.5, 1100.5]),
+        (["350,5", "1\u00a0100,5"], [350.5, 1100.5]),
+        (["350", "369.012"], [350, 369.012]),
+        (["4", "1.100"], [4, 1.1]),
+        (["0,125", "1,100"], [0.125, 1.1]),
+    ],
+)
+def test_marks_for_thousands_and_decimals(cells, values):
+    assert numbers(pd.DataFrame({"rt": cells}), "rt", "t").dropna().tolist() == values
+
+
 def test_bare_quote_marks_between_tabs_belong_to_the_words(saved):
     words = ['"We', "go", 'now,"', '"None"']
     path = saved("t.tsv", "item\tword\n" + "".join(f"1\t{word}\n" for word in words))
