@@ -1,6 +1,7 @@
 """The live pyactr model: a reader in front of a screen that shows one word at a time."""
 
 import math
+import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -25,7 +26,7 @@ from actr_parse.reading.buffers import (
     word_id,
 )
 from actr_parse.reading.facts import CHUNK_SLOTS, slot_value
-from actr_parse.reading.productions import make_chunk, parse_chunk, slots
+from actr_parse.reading.productions import Production, make_chunk, parse_chunk, slots
 from actr_parse.reading.program import NOISE, PYACTR_NUMBERS, Cost, Program
 
 MAX_FIRINGS_PER_WORD = 1000
@@ -40,7 +41,7 @@ _SETTINGS = {
 }
 
 
-@dataclass
+@dataclass(eq=False)
 class Happening:
     """Something that took time. It belongs to the `position` whose key press it leads up to.
 
@@ -88,9 +89,13 @@ class Agent(pyactr.ACTRModel):
         self.on_event: Callable[[Event], None] = lambda event: None
         self.position = self.attended = 0
         self.now = 0.0
+        self.threshold_margin = (
+            math.inf
+        )  # how near any search came to failing for want of activation
         self._requester = 0
         self._onsets: dict[int, float] = {}
         self._fired: list[str] = []
+        self._firing: Happening | None = None
         self._types: dict[str, type] = {}
         self.buffers: dict[str, Any] = self._ACTRModel__buffers  # pyactr has no other way in
         self._install_buffers()
@@ -102,6 +107,13 @@ class Agent(pyactr.ACTRModel):
     def reading_times_ms(self) -> np.ndarray:
         """From each key press to the next, for the words read so far."""
         return 1000 * np.diff(self.presses, prepend=0)
+
+    def productionstring(self, *arguments: Any, **keywords: Any) -> Any:
+        """As in pyactr. The rule is parsed here, once, and may name any fact."""
+        with warnings.catch_warnings(action="ignore"):  # about facts that chunks do not carry yet
+            rule = super().productionstring(*arguments, **keywords)
+            rule["rule"] = Production(*rule["rule"]()).sides
+        return rule
 
     def _install_buffers(self) -> None:
         self._declare_types()
@@ -182,13 +194,18 @@ class Agent(pyactr.ACTRModel):
             raise self.failure(f"endless loop: {loop} fired {MAX_FIRINGS_PER_WORD} times")
         if "=visual" in next(self.productions[rule]["rule"]()):
             self.attended = min(len(self.presses), len(self.rows) - 1)
+            starts = self.program.facts.column("word", "sentence_start")[self.rows[self.attended]]
+            if starts and self.program.file.forget_sentences:
+                self.decmem.forget()
         cost = self.program.firing.get(rule) or Cost(fx.name("rule_firing"), "rules")
         firing = self._spend("procedural", rule, cost, self.attended)
         self.model_parameters["rule_firing"] = firing.seconds
+        self._firing = firing
 
     def _fire(self, rule: str) -> None:
         _, actions = self.productions[rule]["rule"]()
         self._requester = self.position
+        self.decmem.cause = self._firing
         for key in actions:
             buffer = key[1:]
             if key[0] in "+*@" and buffer in self.program.delay:
@@ -224,11 +241,16 @@ class Agent(pyactr.ACTRModel):
 
     def _searched(
         self, buffer: str, chunk: Chunk | None, seconds: float, candidates: list[Candidate]
-    ) -> float:
+    ) -> Happening:
         happening = self._spend(buffer, "search", self.program.search[buffer], self.attended)
         happening.seconds *= seconds
         happening.chunk, happening.candidates = chunk, candidates
-        return happening.seconds
+        if candidates:
+            margin = (
+                self.buffers[buffer].activation - self.values["retrieval_threshold"] if chunk else 0
+            )
+            self.threshold_margin = min(self.threshold_margin, margin)
+        return happening
 
     def row_of(self, about: int, position: int | None = None) -> int:
         """A word's row, counted back from the word in hand, so that rows need not be adjacent."""

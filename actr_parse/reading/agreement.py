@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from actr_parse.reading.agent import MAX_SECONDS, Agent
-from actr_parse.reading.program import PYACTR_NUMBERS, Program
+from actr_parse.reading.program import PYACTR_NUMBERS
 from actr_parse.reading.recorder import NeedsSimulation, Step
+from actr_parse.reading.recording import Recording
 from actr_parse.reading.schedule import Schedule
 from actr_parse.reading.simulation import run
 
@@ -14,6 +15,8 @@ TOLERANCE_MS = 0.5
 ROUNDING_MS = 0.05  # pyactr rounds each event to 0.1 ms, which adds up in a word of many steps
 RELATIVE_TOLERANCE = 5e-4  # a rounded age shows in the seconds-long retrievals of wild prior draws
 OPENING_WORDS, CONTEXT_WORDS = 40, 2
+SAFE_MARGIN = 2.5  # a chunk loses this much activation only if reading takes 150 times as long
+_ACTIVATION = {"retrieval_threshold", "decay", "strength_of_association", "mismatch_penalty"}
 
 
 def largest_difference_ms(schedule: Schedule, settings: Iterable[Mapping[str, float]]) -> float:
@@ -52,7 +55,7 @@ def _culprit(agent: Agent, position: int, steps: tuple[Step, ...]) -> str:
 def _passages_to_check(schedule: Schedule) -> list[range]:
     """Each shape of word once, in context; everything, where a search's outcome may matter."""
     program, passages = schedule.compiler.program, list(schedule.passages)
-    if any(_outcome_matters(program, buffer) for buffer in program.searched):
+    if any(_outcome_matters(schedule.compiler.recording, buffer) for buffer in program.searched):
         return passages
     if program.searched:
         return [rows[: 2 * OPENING_WORDS] for rows in passages[:2]]
@@ -63,23 +66,15 @@ def _passages_to_check(schedule: Schedule) -> list[range]:
     return [passages[0][:OPENING_WORDS], *windows]
 
 
-def _outcome_matters(program: Program, buffer: str) -> bool:
-    """Which chunk wins, if any, depends on the parameters. Its time alone is exact regardless."""
+def _outcome_matters(recording: Recording, buffer: str) -> bool:
+    """Whether later steps may depend on which chunk wins, if any. Its own time does not."""
+    program = recording.program
     conditions = [rule.conditions for rule in program.rules.values()]
     spreading = program.file.pyactr.get("buffer_spreading_activation")
     return (
         program.file.buffers[buffer].rehearse
         or (isinstance(spreading, dict) and buffer in spreading)
-        or any(
-            f"={buffer}" in tests or "buffer" in tests.get(f"?{buffer}", ()) for tests in conditions
-        )
-        or _threshold_in_reach(program)
+        or any(f"={buffer}" in tests for tests in conditions)
+        or recording.threshold_margin < SAFE_MARGIN
+        or not _ACTIVATION.isdisjoint(program.model.free)
     )
-
-
-def _threshold_in_reach(program: Program) -> bool:
-    """Whether a chunk could fade below the threshold within an hour."""
-    values = PYACTR_NUMBERS | program.model.values()
-    fitted = {"retrieval_threshold", "decay"} & set(program.model.free)
-    uncertain = bool(fitted or program.file.pyactr.get("partial_matching"))
-    return uncertain or values["retrieval_threshold"] > -values["decay"] * np.log(3600)

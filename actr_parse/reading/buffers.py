@@ -30,11 +30,24 @@ class Forgetful(declarative.DecMem):
 
 
 class Watched(declarative.DecMem):
-    """Notes which chunks a search weighs: pyactr looks up the uses of those alone."""
+    """Notes which chunks a search weighs (pyactr looks up the uses of those alone), and the
+    `cause` of each use: the happening at whose end the chunk came into memory."""
 
     def __init__(self) -> None:
         super().__init__()
         self.weighed: list[Chunk] = []
+        self.cause: Any = None
+        self.causes: dict[Chunk, list[Any]] = {}
+
+    def add(self, element: Chunk, time: float = 0) -> None:
+        super().add(element, time)
+        self.causes.setdefault(element, []).append(self.cause)
+
+    def forget(self) -> None:
+        self._data.clear()
+        self.causes.clear()
+        self.restricted_number_chunks.clear()
+        self.unrestricted_number_chunks.clear()
 
     def __getitem__(self, chunk: Chunk) -> Any:
         self.weighed.append(chunk)
@@ -46,7 +59,7 @@ class Candidate:
     """A chunk that a search weighed. Its activation is its base level from `uses`, plus
     `spreading` + `sources`·strength_of_association − `mismatches`·mismatch_penalty."""
 
-    uses: tuple[float, ...]
+    uses: tuple[Any, ...]
     spreading: float
     sources: float
     mismatches: float
@@ -58,13 +71,14 @@ class RetrievalBuffer(declarative.DecMemBuffer):
     def __init__(
         self,
         look_up: Callable[[Chunk], tuple[Chunk | None, float] | None],
-        searched: Callable[[Chunk | None, float, list[Candidate]], float],
+        searched: Callable[[Chunk | None, float, list[Candidate]], Any],
         rehearse: bool,
     ) -> None:
         super().__init__()
         self._look_up, self._searched, self._rehearse = look_up, searched, rehearse
         self.answer: Chunk | None = None
         self._remember = False
+        self._search: Any = None
 
     def clear(self, time: float = 0) -> None:
         if self._remember:
@@ -72,7 +86,9 @@ class RetrievalBuffer(declarative.DecMemBuffer):
         self._data.clear()
 
     def add(self, elem: Chunk, time: float = 0) -> None:
+        last_rule, self.dm.cause = self.dm.cause, self._search
         super().add(elem, time)
+        self.dm.cause = last_rule
         self._remember = self._rehearse and elem is not self.answer
 
     def retrieve(
@@ -99,7 +115,8 @@ class RetrievalBuffer(declarative.DecMemBuffer):
         )
         weighed = list(self.dm.weighed)
         candidates = [self._candidate(c, request, time, buffers, model_parameters) for c in weighed]
-        return chunk, self._searched(chunk, seconds, [c for c in candidates if c.uses])
+        self._search = self._searched(chunk, seconds, [c for c in candidates if c.uses])
+        return chunk, self._search.seconds
 
     def _candidate(
         self, chunk: Chunk, request: Chunk, now: float, buffers: Any, settings: dict[str, Any]
@@ -117,5 +134,6 @@ class RetrievalBuffer(declarative.DecMemBuffer):
             for strength in (0, 1)
         )
         mismatches = -request.match(chunk, True) if settings["partial_matching"] else 0
-        uses = tuple(use for use in self.dm[chunk].tolist() if use < round(now, 4))
+        timed = zip(self.dm[chunk], self.dm.causes.get(chunk, ()), strict=False)
+        uses = tuple(cause for time, cause in timed if time < round(now, 4))
         return Candidate(uses, without, with_unit_strength - without, mismatches)

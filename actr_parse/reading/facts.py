@@ -120,7 +120,7 @@ def gather_facts(text: Text, parse: Parse, practice: float | None) -> Facts:
     _add_position(words, text, practice)
     own = {}
     for column in text.words.columns.drop(["item", "zone", "word"]):
-        name = re.sub(r"\W+", "_", str(column).strip().lower(), flags=re.ASCII)
+        name = re.sub(r"\W+", "_", str(column).lower(), flags=re.ASCII).strip("_")
         while name in words or name in own or name in (*CHUNK_SLOTS, *LINKS):
             name = f"my_{name}"
         own[name] = text.words[column].to_numpy()

@@ -1,6 +1,8 @@
 """A model checked against the facts of a text, with each of its times as one formula."""
 
+import re
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +11,7 @@ import pandas as pd
 from pyactr import ACTRModel
 
 from actr_parse.errors import InputError, suggestion
+from actr_parse.progress import say
 from actr_parse.reading import formula as fx
 from actr_parse.reading.facts import CHUNK_SLOTS, LINKS, Facts
 from actr_parse.reading.formula import Formula
@@ -39,6 +42,7 @@ class Program:
     def __init__(self, model: ReadingModel, facts: Facts) -> None:
         self.model, self.facts, self.file = model, facts, model.file
         self.numbers: dict[tuple[str, str], np.ndarray] = {}
+        self._mentioned: set[str] = set()
         self._terms: dict[str, Formula] = {}
         with located(model.source):
             check_settings(self.file)
@@ -48,6 +52,7 @@ class Program:
             self.rules = {rule: self._production(rule) for rule in self.file.rules}
             self._compile_costs()
             self._check_starts()
+            self._check_parameters_are_used()
             for process in self.file.off:
                 if process not in self.processes:
                     hint = suggestion(process, self.processes)
@@ -58,12 +63,11 @@ class Program:
 
     @cached_property
     def processes(self) -> tuple[str, ...]:
-        costs = [*self.firing.values(), *self.latency.values(), *self.delay.values()]
-        named = [cost.process for cost in costs if cost.seconds != fx.ZERO]
-        owned = [cost.process for cost in self.search.values() if cost.seconds != fx.ZERO]
-        used = [*named, *(owned if self.searched else ())]
-        off = {cost.process for cost in [*costs, *self.search.values()]} & set(self.file.off)
-        return tuple(dict.fromkeys([*PROCESSES, *used, *sorted(off)]))
+        """Those that take time, or would if they were not switched off."""
+        searches = [self.search[buffer] for buffer in self.searched]
+        costs = [*self.firing.values(), *self.latency.values(), *self.delay.values(), *searches]
+        used = [c.process for c in costs if c.seconds != fx.ZERO or c.process in self.file.off]
+        return tuple(dict.fromkeys([*PROCESSES, *used]))
 
     @cached_property
     def searched(self) -> dict[str, str]:
@@ -95,6 +99,15 @@ class Program:
             check_production(production, self.file, self.chunk_types)
         return production
 
+    def _check_parameters_are_used(self) -> None:
+        """A new parameter that nothing mentions is most likely an old one, misspelt."""
+        mentioned = self._mentioned | PYACTR_NUMBERS.keys()
+        for name in sorted(self.file.parameters.keys() - mentioned):
+            if close := get_close_matches(name, self.file.parameters.keys() & mentioned, 1, 0.8):
+                raise InputError(f"nothing uses parameter '{name}'. Did you mean '{close[0]}'?")
+            if name in self.model.free:
+                say(f"warning: {self.model.source}: nothing uses parameter '{name}'.")
+
     def _check_starts(self) -> None:
         for name, buffer in self.file.buffers.items():
             if buffer.start:
@@ -123,14 +136,14 @@ class Program:
             if retrieval.activation is not None:
                 with located(place):
                     noisy = fx.apply("add", self._expand(retrieval.activation), fx.name(NOISE))
-                    latency = fx.substitute(fx.parse(retrieval.latency), {"activation": noisy})
-                    seconds = fx.substitute(latency, self._terms)
+                    seconds = self._expand(retrieval.latency, activation=noisy)
             self.latency[name] = self._cost(
                 place, seconds, retrieval.process or name, retrieval.source
             )
 
-    def _expand(self, source: str | float) -> Formula:
-        formula = fx.substitute(fx.parse(source), self._terms)
+    def _expand(self, source: str | float, **meanings: Formula) -> Formula:
+        formula = fx.substitute(fx.parse(source), self._terms | meanings)
+        self._mentioned.update(re.findall(r"\w+", str(source)))
         if fx.size(formula) > fx.MAX_NODES:
             raise InputError(f"with its terms written out, it has over {fx.MAX_NODES} parts.")
         return formula

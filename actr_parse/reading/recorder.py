@@ -16,6 +16,7 @@ from actr_parse.reading.productions import slots
 from actr_parse.reading.program import Program
 
 CLOCK_TOLERANCE_S = 2e-4
+Marks = dict[Happening, tuple[int, int]]  # each happening's word, and its place among the steps
 
 
 class NeedsSimulation(Exception):
@@ -177,7 +178,7 @@ class Recorder:
             if happening.position < count:
                 by_word[happening.position].append(happening)
         waits, ends = iter(self._waits), {"procedural": 0.0}
-        marks: dict[float, tuple[int, int]] = {}
+        marks: Marks = {}
         segments = []
         for position, happenings in enumerate(by_word):
             happenings.sort(key=lambda happening: happening.module != "visual")
@@ -187,7 +188,7 @@ class Recorder:
                 self._check_clock(happening, waited, ends)
                 steps.append(self._step(happening, waited, marks))
                 ends[happening.module] = happening.start + happening.seconds
-                marks.setdefault(round(ends[happening.module], 4), (position, len(steps) - 1))
+                marks[happening] = (position, len(steps) - 1)
             queries = tuple(
                 Query(h.module, h.name, h.about - position, h.nth)
                 for h in happenings
@@ -206,9 +207,7 @@ class Recorder:
                 f"at {word}, rule '{firing.name}' starts at a time that its conditions do not fix"
             )
 
-    def _step(
-        self, happening: Happening, waits: tuple[str, ...], marks: dict[float, tuple[int, int]]
-    ) -> Step:
+    def _step(self, happening: Happening, waits: tuple[str, ...], marks: Marks) -> Step:
         program, module, name = self.program, happening.module, happening.name
         source = "word"
         if module == "procedural":
@@ -232,14 +231,11 @@ _BOOST = fx.parse("spreading + sources * strength_of_association - mismatches * 
 _LATENCY = fx.parse("latency_factor * exp(-latency_exponent * best)")
 
 
-def _activation(
-    candidate: Candidate, position: int, marks: dict[float, tuple[int, int]]
-) -> Formula:
+def _activation(candidate: Candidate, position: int, marks: Marks) -> Formula:
     """pyactr's activation, with each use tied to the happening that ended at that moment."""
     traces = []
     for use in candidate.uses:
-        near = (round(use + tick, 4) for tick in (0, -1e-4, 1e-4))
-        used_at, index = next(marks[time] for time in near if time in marks)
+        used_at, index = marks[use]
         age = Formula("age", (used_at - position, index))
         traces.append(fx.apply("power", age, fx.negative(fx.name("decay"))))
     numbers = {

@@ -38,6 +38,7 @@ class Recording:
         self.vocabulary = Vocabulary(program)
         self.shapes: list[tuple[Step, ...]] = []
         self.runs: list[Sequence[int]] = []
+        self.threshold_margin = float("inf")
         self._numbers: dict[tuple[Step, ...], int] = {}
         self._branches: dict[Hashable, _Branch] = {}
         self._paths: dict[Hashable, tuple[int, ...]] = {None: ()}
@@ -90,6 +91,7 @@ class Recording:
         recorder = Recorder(Agent(self.program, rows, self.values), self.vocabulary)
         run(recorder.agent)
         self.runs.append(rows)
+        self.threshold_margin = min(self.threshold_margin, recorder.agent.threshold_margin)
         return recorder.segments()
 
     def _number(self, segment: Segment) -> int:

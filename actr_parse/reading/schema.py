@@ -112,6 +112,7 @@ class ModelFile(Table):
     about: str = ""
     memory: str | None = None
     off: list[str] = []
+    forget_sentences: bool = False
     practice: float | None = Field(None, ge=0)
     parser: dict[str, Any] = {}
     likelihood: Likelihood = Likelihood()

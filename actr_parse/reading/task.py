@@ -1,6 +1,7 @@
 """A model, a memory and a parsed text: what is read, simulated and fitted."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import fields
 from functools import cached_property
 from typing import Any
@@ -146,4 +147,7 @@ def prepare(text: Text, model: Any = None, memory: Any = None, jobs: int = 1) ->
     """Parse the text with the given memory, or else the model's own."""
     model = load_model(model)
     memory = load_memory(model.memory if memory is None else memory)
-    return Task(text, model, memory, process(text, memory, parser_settings(model), jobs=jobs))
+    settings = parser_settings(model)
+    with located(f"{model.source}: [parser]") if settings.cue_weights else nullcontext():
+        parse = process(text, memory, settings, jobs=jobs)
+    return Task(text, model, memory, parse)

@@ -48,7 +48,7 @@ def time_by_process(
     spans = events["end_ms"].groupby(passage).max().to_numpy()
     origins = np.cumsum([0, *spans[:-1] + 1])  # one clock for all passages
     start, end = (events[edge].to_numpy() + origins[passage] for edge in ("start_ms", "end_ms"))
-    process = pd.Categorical(events["process"], processes).codes
+    process = pd.Index(processes).get_indexer(events["process"])
     is_rule, is_key = ((events["module"] == name).to_numpy() for name in ("procedural", "manual"))
 
     awaited = np.flatnonzero(~is_rule & ~is_key & (end > start))
