@@ -100,6 +100,8 @@ def delimited_grid(content: str, expect: Collection[str], source: str) -> pd.Dat
     if len(header) > MAX_COLUMNS:
         raise InputError(f"{source}: more than {MAX_COLUMNS:,} columns.")
     body = content.split("\n", skipped)[-1]
+    if separator in "\t " and body.startswith('"'):
+        body = body.replace('\\"', '""')  # R's write.table escapes a quote mark so
     quoted = _is_quoted(body, separator)
     if quoted and '"' in body:
         _check_quotes(body, separator, len(header), skipped, source)

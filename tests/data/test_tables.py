@@ -76,6 +76,11 @@ def test_marks_for_thousands_and_decimals(cells, values):
     assert numbers(pd.DataFrame({"rt": cells}), "rt", "t").dropna().tolist() == values
 
 
+def test_quote_marks_as_r_escapes_them(saved):
+    path = saved("t.txt", '"item" "word" "rt"\n"1" 1 "\\"No\\"" 300\n')
+    assert read_table(path, NAMES)["word"].tolist() == ['"No"']
+
+
 def test_bare_quote_marks_between_tabs_belong_to_the_words(saved):
     words = ['"We', "go", 'now,"', '"None"']
     path = saved("t.tsv", "item\tword\n" + "".join(f"1\t{word}\n" for word in words))
