@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from actr_parse.analysis.sap import SapScore
 from actr_parse.report.page import Plot, Section, Table
-from actr_parse.report.style import GREY, INK, PALE, PALETTE, legend_above, panels
+from actr_parse.report.style import GREY, INK, PALETTE, RED, legend_above, panels
 
 
 def sap_figure(score: SapScore) -> Figure:
@@ -15,14 +15,14 @@ def sap_figure(score: SapScore) -> Figure:
     means = score.constructions
     sources = {
         "readers": ("readers_ms", INK),
-        "model": ("effect_ms", GREY),
-        "GPT-2": ("gpt2_ms", PALE),
+        "model": ("effect_ms", RED),
+        "GPT-2": ("gpt2_ms", GREY),
     }
     for place, (name, (column, colour)) in enumerate(sources.items()):
         drawn = bars.bar(
             means.index + 0.28 * (place - 1), means[column], 0.28, color=colour, label=name
         )
-        bars.bar_label(drawn, fmt="%.0f", size=8)
+        bars.bar_label(drawn, fmt="{:z.0f}", size=8)
     bars.set_xticks(means.index, means["construction"])
     bars.set(title="By construction", ylabel="Garden-path effect (ms)")
     for panel, row in zip(scatters, score.correlations.itertuples(), strict=True):
