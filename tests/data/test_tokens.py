@@ -65,10 +65,15 @@ def test_detokenising_undoes_tokenising():
 
 def test_frequency_ignores_case_and_punctuation_and_is_never_zero():
     the, quoted, dog, curly, straight, *unknown = word_frequency(
-        ["the", '"The,', "dog", "can’t", "can't", "gorped", "—"]
+        ["the", '"The,', "dog", "can’t", "can't", "gorped", "Florped."]
     )
     assert 0.03 < the == quoted < 0.08
     assert UNKNOWN_FREQUENCY < dog < the
     assert curly == straight
     assert unknown == [UNKNOWN_FREQUENCY] * 2
     assert zipf(["gorped"]) == pytest.approx(1)
+
+
+def test_familiar_things_that_word_lists_lack_are_not_rare():
+    assert word_frequency(["café’s"]) == word_frequency(["cafe"])
+    assert (word_frequency(["—", "$4.50", "="]) >= 1e-5).all()
