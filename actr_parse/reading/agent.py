@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -94,6 +94,7 @@ class Agent(pyactr.ACTRModel):
         )  # how near any search came to failing for want of activation
         self._requester = 0
         self._onsets: dict[int, float] = {}
+        self._spent: dict[tuple[int, str], float] = defaultdict(float)
         self._fired: list[str] = []
         self._firing: Happening | None = None
         self._types: dict[str, type] = {}
@@ -165,7 +166,6 @@ class Agent(pyactr.ACTRModel):
             self._onsets[row] = self.now
             # At the point of gaze, EMMA's encoding time is this parameter itself.
             encoding = self._spend("visual", "encode", self.program.encoding, position)
-            encoding.position = position
             self.model_parameters["eye_mvt_scaling_parameter"] = encoding.seconds
             centre = tuple(map(int, self.screen.current_focus))
             self.screen.output({1: {"text": word_id(position), "position": centre}})
@@ -242,8 +242,9 @@ class Agent(pyactr.ACTRModel):
     def _searched(
         self, buffer: str, chunk: Chunk | None, seconds: float, candidates: list[Candidate]
     ) -> Happening:
-        happening = self._spend(buffer, "search", self.program.search[buffer], self.attended)
-        happening.seconds *= seconds
+        factor = self.program.search[buffer]
+        cost = Cost(fx.apply("multiply", factor.seconds, fx.number(seconds)), factor.process)
+        happening = self._spend(buffer, "search", cost, self.attended)
         happening.chunk, happening.candidates = chunk, candidates
         if candidates:
             margin = (
@@ -268,6 +269,8 @@ class Agent(pyactr.ACTRModel):
             if leaf.operation == "since":
                 linked = self.program.facts.column(source, key)[index]
                 return self.now - self._onsets.get(linked, -LIFETIME_S)
+            if leaf.operation in fx.SPENT:
+                return self._spent[position - (leaf.operation == "spent_before"), key]
             if key == NOISE:
                 return noise
             return (
@@ -282,6 +285,7 @@ class Agent(pyactr.ACTRModel):
             raise self.failure(f"'{name}' would take {seconds:.3g} seconds")
         happening = Happening(position, module, name, cost.process, self.now, seconds, about)
         self.happenings.append(happening)
+        self._spent[position, cost.process] += seconds
         return happening
 
     def describe_buffers(self) -> str:

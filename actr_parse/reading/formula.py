@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Callable, Iterable, Mapping
-from functools import cache, reduce
+from functools import lru_cache, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,15 +16,18 @@ MAX_NODES = 400
 class Formula(NamedTuple):
     """An operation on formulas, or a leaf whose operands are plain values.
 
-    Leaves are a `number`, a `name`, the seconds `since` the word that a column points to was
-    shown, and the `age` of a recorded event.
+    Leaves are a `number`, a `name`, the seconds `since` the word that a fact points to was
+    shown, the seconds `spent` in a process at this word or `spent_before` at the last one, and
+    the `age` of a recorded event.
     """
 
     operation: str
     operands: tuple[Any, ...]
 
 
-LEAVES = ("number", "name", "since", "age")
+SPENT = ("spent", "spent_before")
+CLOCKS = ("since", *SPENT)
+LEAVES = ("number", "name", "age", *CLOCKS)
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     "add": np.add,
     "subtract": np.subtract,
@@ -43,7 +46,7 @@ _OPERATORS = {
     ast.Div: "divide",
     ast.Pow: "power",
 }
-_ARITY = {"exp": 1, "log": 1, "sqrt": 1, "since": 1, "max": 2, "min": 2}
+_ARITY = {"exp": 1, "log": 1, "sqrt": 1, "max": 2, "min": 2} | dict.fromkeys(CLOCKS, 1)
 
 
 def number(value: float) -> Formula:
@@ -120,10 +123,10 @@ def _call(function: str, arguments: list[Formula]) -> Formula:
         raise InputError(f"there is no function '{function}'. {suggestion(function, _ARITY)}")
     if len(arguments) != _ARITY[function]:
         raise InputError(f"{function}() takes {_ARITY[function]} argument(s).")
-    if function == "since":
+    if function in CLOCKS:
         if arguments[0].operation != "name":
-            raise InputError("since() takes the name of a fact that points to a word.")
-        return Formula("since", arguments[0].operands)
+            raise InputError(f"{function}() takes a name, not a formula.")
+        return Formula(function, arguments[0].operands)
     if function == "min":
         return negative(apply("maximum", *map(negative, arguments)))
     return apply("maximum" if function == "max" else function, *arguments)
@@ -141,7 +144,7 @@ def size(formula: Formula) -> int:
     return 1 if formula.operation in LEAVES else 1 + sum(map(size, formula.operands))
 
 
-@cache
+@lru_cache(maxsize=100_000)
 def leaves(formula: Formula) -> frozenset[Formula]:
     """What a formula depends on."""
     if formula.operation in LEAVES:
@@ -169,4 +172,4 @@ def never_negative(formula: Formula, name_is: Callable[[str], bool]) -> bool:
         return all(never_negative(part, name_is) for part in operands)
     if operation == "power":
         return never_negative(operands[0], name_is)
-    return operation in ("exp", "sqrt", "since", "age")
+    return operation in ("exp", "sqrt", "age", *CLOCKS)

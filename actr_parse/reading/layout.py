@@ -32,7 +32,8 @@ class Compiler:
 
     def template(self, shape: int, detailed: bool) -> Template:
         steps = [s._replace(seconds=self._settle(s.seconds)) for s in self.recording.shapes[shape]]
-        return Template(steps, self._classify, detailed or bool(self.program.searched))
+        detailed = detailed or bool(self.program.searched)
+        return Template(steps, self._classify, self.program.tallied, detailed)
 
     def column(self, formula: Formula, source: str) -> Floats:
         if (formula, source) not in self._columns:

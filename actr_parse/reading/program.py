@@ -20,6 +20,7 @@ from actr_parse.reading.productions import Production, parse_chunk, parse_produc
 from actr_parse.reading.validation import check_chunk, check_production, check_settings
 
 NOISE = "retrieval noise"  # no formula can spell it, so no model can clash with it
+LATENCY = "latency_factor * exp(-latency_exponent * activation)"
 PROCESSES = ("visual", "lexical", "parsing", "wh", "reanalysis", "rules", "key")
 PYACTR_NUMBERS = {
     name: float(value)
@@ -43,6 +44,7 @@ class Program:
         self.model, self.facts, self.file = model, facts, model.file
         self.numbers: dict[tuple[str, str], np.ndarray] = {}
         self._mentioned: set[str] = set()
+        self.tallied: set[str] = set()  # processes whose time some formula asks for
         self._terms: dict[str, Formula] = {}
         with located(model.source):
             check_settings(self.file)
@@ -53,10 +55,10 @@ class Program:
             self._compile_costs()
             self._check_starts()
             self._check_parameters_are_used()
-            for process in self.file.off:
+            for process in sorted({*self.file.off, *self.tallied}):
                 if process not in self.processes:
                     hint = suggestion(process, self.processes)
-                    raise InputError(f"there is no process '{process}' to switch off. {hint}")
+                    raise InputError(f"there is no process '{process}'. {hint}")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Program, (self.model, self.facts)  # pyactr's chunks cannot be pickled
@@ -66,7 +68,8 @@ class Program:
         """Those that take time, or would if they were not switched off."""
         searches = [self.search[buffer] for buffer in self.searched]
         costs = [*self.firing.values(), *self.latency.values(), *self.delay.values(), *searches]
-        used = [c.process for c in costs if c.seconds != fx.ZERO or c.process in self.file.off]
+        named = {*self.file.off, *self.tallied}
+        used = [cost.process for cost in costs if cost.seconds != fx.ZERO or cost.process in named]
         return tuple(dict.fromkeys([*PROCESSES, *used]))
 
     @cached_property
@@ -133,10 +136,12 @@ class Program:
                 self.search[name] = self._cost(place, buffer.scale, process)
         for name, retrieval in file.retrievals.items():
             place, seconds = f"[retrievals.{name}]", fx.ZERO
-            if retrieval.activation is not None:
-                with located(place):
+            with located(place):
+                if retrieval.activation is not None:
                     noisy = fx.apply("add", self._expand(retrieval.activation), fx.name(NOISE))
-                    seconds = self._expand(retrieval.latency, activation=noisy)
+                    seconds = self._expand(retrieval.latency or LATENCY, activation=noisy)
+                elif retrieval.latency:
+                    seconds = self._expand(retrieval.latency)
             self.latency[name] = self._cost(
                 place, seconds, retrieval.process or name, retrieval.source
             )
@@ -169,7 +174,9 @@ class Program:
 
     def _check_leaf(self, leaf: Formula, source: str) -> None:
         (name,), facts = leaf.operands, self.facts.names(source)
-        if leaf.operation == "since":
+        if leaf.operation in fx.SPENT:
+            self.tallied.add(name)
+        elif leaf.operation == "since":
             if name not in facts & set(LINKS):
                 raise InputError(f"no since({name}) here. {suggestion(name, facts & set(LINKS))}")
         elif name not in (*self.file.parameters, *PYACTR_NUMBERS, NOISE):

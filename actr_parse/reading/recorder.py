@@ -13,7 +13,7 @@ from actr_parse.reading.agent import Agent, Happening
 from actr_parse.reading.buffers import Candidate, position_of
 from actr_parse.reading.formula import Formula
 from actr_parse.reading.productions import slots
-from actr_parse.reading.program import Program
+from actr_parse.reading.program import LATENCY, Program
 
 CLOCK_TOLERANCE_S = 2e-4
 Marks = dict[Happening, tuple[int, int]]  # each happening's word, and its place among the steps
@@ -228,7 +228,7 @@ class Recorder:
 
 
 _BOOST = fx.parse("spreading + sources * strength_of_association - mismatches * mismatch_penalty")
-_LATENCY = fx.parse("latency_factor * exp(-latency_exponent * best)")
+_LATENCY = fx.parse(LATENCY)
 
 
 def _activation(candidate: Candidate, position: int, marks: Marks) -> Formula:
@@ -248,4 +248,4 @@ def _activation(candidate: Candidate, position: int, marks: Marks) -> Formula:
 def _latency(activations: list[Formula]) -> Formula:
     """A failure takes as long as a chunk at the threshold, so one formula covers every outcome."""
     best = fx.combine("maximum", [fx.name("retrieval_threshold"), *activations])
-    return fx.substitute(_LATENCY, {"best": best})
+    return fx.substitute(_LATENCY, {"activation": best})

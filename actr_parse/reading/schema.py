@@ -91,7 +91,7 @@ class Retrieval(Table):
     source: Literal["word", "gap", "rebuilt"] = "word"
     slots: list[Name] = []
     activation: Arithmetic | None = None
-    latency: Arithmetic = "latency_factor * exp(-latency_exponent * activation)"
+    latency: str | None = None
     process: Name | None = None
 
 

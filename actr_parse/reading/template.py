@@ -23,6 +23,9 @@ class Operand(NamedTuple):
     key: Any
 
 
+_NOTHING = Operand("shared", fx.ZERO)
+
+
 class Moment(NamedTuple):
     """A time, with shared durations that are not yet added, so that one addition serves all."""
 
@@ -31,16 +34,22 @@ class Moment(NamedTuple):
 
 
 class Template:
-    """`classify` tells whether a formula is `shared`, a `column`, or neither."""
+    """`classify` tells whether a formula is `shared`, a `column`, or neither. The time of each
+    `tallied` process is added up, and handed on to the next word."""
 
     def __init__(
-        self, steps: Sequence[Step], classify: Callable[[Formula], str | None], detailed: bool
+        self,
+        steps: Sequence[Step],
+        classify: Callable[[Formula], str | None],
+        tallied: set[str],
+        detailed: bool,
     ) -> None:
         self.operations: list[tuple[int, Operand, Operand]] = []
         self._classify = classify
         self._known: dict[tuple[int, Operand, Operand], Operand] = {}
         self._ends: dict[str, Moment] = {}
         self._spans: list[tuple[Moment, Moment]] = []
+        self._spent = dict.fromkeys(sorted(tallied), _NOTHING)
         just_asked: set[str] = set()
         onset = self._end(PRESS)
         for step in steps:
@@ -53,6 +62,8 @@ class Template:
             self._ends[step.module] = self._add(start, step)
             self._spans.append((start, self._ends[step.module]))
         self.registers = {module: self._local(end) for module, end in self._ends.items()}
+        for process, seconds in self._spent.items():
+            self.registers[f"spent {process}"] = self._local(Moment(seconds))
         self.duration = self._emit("subtract", self.registers[PRESS], onset.base)
         spans = self._spans if detailed else []
         self.starts = [self._settle(start) for start, _ in spans]
@@ -97,11 +108,14 @@ class Template:
         return latest
 
     def _add(self, start: Moment, step: Step) -> Moment:
-        if self._classify(step.seconds) == "shared":
-            return Moment(start.base, (*start.later, step.seconds))
-        return Moment(
-            self._emit("add", start.base, self._value(step.seconds, step, start)), start.later
-        )
+        seconds = self._value(step.seconds, step, start)
+        if step.process in self._spent and seconds != _NOTHING:
+            so_far = self._spent[step.process]
+            total = seconds if so_far == _NOTHING else self._emit("add", so_far, seconds)
+            self._spent[step.process] = total
+        if seconds.kind == "shared":
+            return Moment(start.base, (*start.later, seconds.key))
+        return Moment(self._emit("add", start.base, seconds), start.later)
 
     def _settle(self, moment: Moment) -> Operand:
         delay = fx.combine("add", [fx.ZERO, *moment.later])
@@ -113,7 +127,7 @@ class Template:
         """The time as a result of this word's own, which later words can point to."""
         settled = self._settle(moment)
         is_local = settled.kind == "local"
-        return settled if is_local else self._emit("add", settled, Operand("shared", fx.ZERO))
+        return settled if is_local else self._emit("add", settled, _NOTHING)
 
     def _value(self, formula: Formula, step: Step, now: Moment) -> Operand:
         entry = (step.source, step.about, step.nth)
@@ -122,6 +136,10 @@ class Template:
             return Operand("shared", formula)
         if kind == "column":
             return Operand("column", (formula, *entry))
+        if formula.operation == "spent":
+            return self._spent[formula.operands[0]]
+        if formula.operation == "spent_before":
+            return Operand("register", f"spent {formula.operands[0]}")
         if formula.operation == "since":
             then = Operand("onset", (formula.operands[0], *entry))
         elif formula.operation == "age":
@@ -129,6 +147,8 @@ class Template:
             then = Operand("mark", (back, index)) if back else self._settle(self._spans[index][1])
         else:
             values = [self._value(part, step, now) for part in formula.operands]
+            if formula.operation == "add" and _NOTHING in values:
+                return values[values[0] == _NOTHING]
             return self._emit(formula.operation, values[0], values[-1])
         return self._emit("subtract", self._settle(now), then)
 
