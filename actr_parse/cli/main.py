@@ -1,5 +1,6 @@
 """The `actr-parse` command."""
 
+import gc
 import sys
 from importlib import import_module
 
@@ -37,6 +38,7 @@ def build_app() -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    gc.set_threshold(200_000)  # the default spends a third of a short run looking for cycles
     try:
         build_app()(arguments, prog_name="actr-parse")
     except InputError as error:

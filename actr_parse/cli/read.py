@@ -30,6 +30,10 @@ def command(
     practice: Annotated[
         float | None, Option(metavar="WORDS", help="Words read before each item; 0 is a novice.")
     ] = None,
+    predictors: Annotated[
+        list[Path] | None,
+        Option(metavar="CSV", help="Further columns for each word, such as surprisal. Repeatable."),
+    ] = None,
     seed: Annotated[int, Option(metavar="N", help="For models with noise.")] = 0,
     out: Annotated[Path | None, Option(metavar="CSV", help="Also .tsv or .xlsx.")] = None,
     jobs: Jobs = 1,
@@ -39,7 +43,16 @@ def command(
     from actr_parse.data.tables import write_table
     from actr_parse.progress import say
 
-    task = reading_task(text, model, memory, params, off=off or (), practice=practice, jobs=jobs)
+    task = reading_task(
+        text,
+        model,
+        memory,
+        params,
+        off=off or (),
+        practice=practice,
+        predictors=predictors or (),
+        jobs=jobs,
+    )
     reading = read_with_events(task, "pyactr" if trace else engine, seed, jobs)
     if trace:
         say(reading.trace_text())

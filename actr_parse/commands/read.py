@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 import pandas as pd
 
+from actr_parse.data.predictors import attach_columns
 from actr_parse.data.stimuli import load_text
 from actr_parse.files import StrPath
 from actr_parse.memory.store import Memory
@@ -26,6 +28,7 @@ def reading_task(
     *,
     off: Sequence[str] = (),
     practice: float | None = None,
+    predictors: Sequence[Any] = (),
     jobs: int = 1,
 ) -> Task:
     """The text, parsed and ready for the model to read."""
@@ -33,7 +36,8 @@ def reading_task(
     changed = chosen.without(*([off] if isinstance(off, str) else off))
     if practice is not None:
         changed = changed.extend(practice=practice)
-    return prepare(load_text(text), replace(changed, draws=chosen.draws), loaded, jobs)
+    shown = reduce(attach_columns, predictors, load_text(text))
+    return prepare(shown, replace(changed, draws=chosen.draws), loaded, jobs)
 
 
 def read_with_events(task: Task, engine: str, seed: int, jobs: int = 1) -> Reading:
@@ -50,6 +54,7 @@ def read(
     *,
     off: Sequence[str] = (),
     practice: float | None = None,
+    predictors: Sequence[Any] = (),
     seed: int = 0,
     jobs: int = 1,
 ) -> pd.DataFrame:
@@ -57,9 +62,12 @@ def read(
 
     `text` is a sentence, a list of them, a file, a table, trees or a corpus name. `params` is a
     fit or its folder. `off` names processes that take no time, and `practice` is how many words
-    the reader has read before each item.
+    the reader has read before each item. `predictors` is a list of tables with further columns for
+    each word.
     """
-    task = reading_task(text, model, memory, params, off=off, practice=practice, jobs=jobs)
+    task = reading_task(
+        text, model, memory, params, off=off, practice=practice, predictors=predictors, jobs=jobs
+    )
     return read_with_events(task, engine, seed, jobs).words
 
 

@@ -147,6 +147,7 @@ class Agent(pyactr.ACTRModel):
 
     def simulation(self, trace: bool = False, gui: bool = False, **options: Any) -> Simulation:
         self._declare_types()
+        self.values |= {name: self.model_parameters[name] for name in PYACTR_NUMBERS}
         simulation = super().simulation(
             trace=trace, gui=gui, environment_process=self._show_words, **options
         )
@@ -278,7 +279,11 @@ class Agent(pyactr.ACTRModel):
             )
 
         noisy = fx.name(NOISE) in fx.leaves(cost.seconds)
-        noise = calculate_instantaneous_noise(self.values["instantaneous_noise"]) if noisy else 0
+        noise = (
+            calculate_instantaneous_noise(self.model_parameters["instantaneous_noise"])
+            if noisy
+            else 0
+        )
         with np.errstate(all="ignore"):
             seconds = float(fx.evaluate(cost.seconds, look_up))
         if not math.isfinite(seconds) or not 0 <= seconds <= MAX_SECONDS:

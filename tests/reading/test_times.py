@@ -19,7 +19,7 @@ def parts(words):
 
 def test_a_word_takes_299_ms_plus_its_retrievals(task):
     words, facts = task.read().words, task.words
-    lexical = 13.9 * np.exp(-0.661 * facts["base_level"])
+    lexical = 13.9 * np.exp(-0.661 * facts["base_level"].clip(-6))
     parsing = 13.9 * np.exp(-0.661 * facts["step_activation"])
     plain = ~facts["gap"]
     assert plain.sum() > 20
@@ -59,7 +59,7 @@ def test_times_equal_a_model_built_from_stock_pyactr_alone(capsys):
         eye_mvt_scaling_parameter=0, automatic_visual_search=False,
     )  # fmt: skip
     for word in task.words.itertuples():
-        for kind, activation in (("lexeme", word.base_level), ("step", word.step_activation)):
+        for kind, activation in (("lexeme", max(word.base_level, -6)), ("step", word.step_activation)):
             chunk = pyactr.makechunk("", "known", about=word.word, sort=kind)
             stock.decmem[chunk] = np.array([])
             stock.decmem.add_activation(chunk, activation)
@@ -136,7 +136,7 @@ def test_a_similar_noun_slows_the_subjects_retrieval():
 
 def test_the_faster_route_wins_the_race(task):
     race = task.with_model(load_model("race").without("parsing", "wh"))
-    lexical = 13.9 * np.exp(-0.661 * task.words["base_level"])
+    lexical = 13.9 * np.exp(-0.661 * task.words["base_level"].clip(-6))
     sounding = 4.0 * task.words["length"]
     assert (lexical < sounding).any() and (lexical > sounding).any()
     times = race.simulate({"letter_time": 0.004})
