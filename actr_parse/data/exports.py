@@ -7,10 +7,11 @@ import csv
 import re
 from collections.abc import Iterator, Mapping
 
+import numpy as np
 import pandas as pd
 
 from actr_parse.data.grids import name_key
-from actr_parse.data.layout import codes, is_fixed_by, runs
+from actr_parse.data.layout import codes, firsts, is_fixed_by, runs
 from actr_parse.errors import InputError
 
 QUESTION = "?"
@@ -195,14 +196,16 @@ def with_versions_apart(table: pd.DataFrame) -> pd.DataFrame:
     trials = runs(table, ["subject", *design])
     versions: dict[tuple[str, ...], list[dict[str, str]]] = {}
     ids = []
-    for _, trial in table.groupby(trials):
-        words = dict(zip(trial["zone"], trial["word"], strict=True))
+    cells = table[["zone", "word", *design]].to_numpy()
+    for trial in np.split(cells, firsts(trials)[1:]):
+        words = dict(trial[:, :2])
+        _, item, _ = key = tuple(trial[0, 2:])
         words.pop(QUESTION, None)
-        seen = versions.setdefault(tuple(trial[design].iloc[0]), [])
+        seen = versions.setdefault(key, [])
         agree = (
             all(other.get(zone, word) == word for zone, word in words.items()) for other in seen
         )
         number = next((number for number, same in enumerate(agree) if same), len(seen))
         seen[number : number + 1] = [words | seen[number] if number < len(seen) else words]
-        ids.append(trial["item"].iloc[0] + (f"v{number + 1}" if number else ""))
+        ids.append(item + (f"v{number + 1}" if number else ""))
     return table.assign(item=pd.array(ids, dtype=str)[trials])

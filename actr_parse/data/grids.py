@@ -89,7 +89,8 @@ def _check_quotes(body: str, separator: str, width: int, skipped: int, source: s
     except csv.Error:
         raise InputError(
             f"{source}, line {skipped + line + 1}: a quote mark opens a cell and does not close "
-            'it. Wrap the cell in quote marks and double those inside, as in """Stop!""".'
+            f"it (a cell may have {csv.field_size_limit():,} characters). "
+            'Wrap the cell in quote marks and double those inside, as in """Stop!""".'
         ) from None
 
 
