@@ -1,31 +1,38 @@
 """Fit a reading model's parameters to reading times."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
+from actr_parse.data.observed import ReadingTimes
+from actr_parse.data.predictors import attach_columns
 from actr_parse.data.times import describe, load_times
-from actr_parse.files import StrPath, atomic_folder
+from actr_parse.files import StrPath, atomic_folder, sha256
 from actr_parse.fitting import result
 from actr_parse.memory.store import Memory, bundled_memories
 from actr_parse.progress import say
 from actr_parse.reading.model import ReadingModel, load_model
-from actr_parse.reading.task import Reading, Task, prepare
+from actr_parse.reading.task import Task, prepare
 
 
 @dataclass(frozen=True, repr=False)
 class Fit(result.Fit):
-    """A fit that can show itself. `reading` is the text as read at the posterior means."""
+    """A fit that can show itself. `task` is the fitted text, which a loaded fit lacks."""
 
-    reading: Reading | None = field(default=None, compare=False)
+    task: Task | None = None
 
     def save(self, out: StrPath) -> None:
         """Write the fit and its report into the folder `out`."""
         from actr_parse.report.fit import write_fit_report
 
+        engine = "pyactr" if self.summary["agreement_ms"] is None else "schedule"
+        reading = self.task.read(self.model.values(), engine) if self.task else None
         with atomic_folder(out) as folder:
             self.write(folder)
-            write_fit_report(self, folder, self.reading)
+            write_fit_report(self, folder, reading, self.task)
 
     def _repr_html_(self) -> str:
         from actr_parse.report.fit import fit_html
@@ -40,11 +47,18 @@ def _memory_record(task: Task) -> dict[str, str]:
     return {"name": name, "sha256": task.memory.sha256}
 
 
+def _with_predictors(times: ReadingTimes, table: StrPath | pd.DataFrame) -> ReadingTimes:
+    text = attach_columns(times.text, table)
+    hashes = {} if isinstance(table, pd.DataFrame) else {Path(table).name: sha256(table)}
+    return replace(times, text=text, hashes=hashes | times.hashes)
+
+
 def fit(
     data: Any,
     model: ReadingModel | StrPath | None = None,
     memory: StrPath | Memory | None = None,
     *,
+    predictors: Sequence[StrPath | pd.DataFrame] = (),
     cross_validate: bool = False,
     all_words: bool = False,
     draws: int | None = None,
@@ -58,11 +72,13 @@ def fit(
     """Sample the posterior of every parameter of `model` that has a prior.
 
     `data` is a corpus name, a file or a DataFrame. `reading_options`, such as `items`, `columns`
-    and `min_rt`, are those of `actr_parse.data.times.load_times`. Look at `.converged` before
-    using the result.
+    and `min_rt`, are those of `actr_parse.data.times.load_times`. `predictors` are tables with
+    further columns for each word. Look at `.converged` before using the result.
     """
     model = load_model(model)
     times = load_times(data, **reading_options)
+    for table in predictors if isinstance(predictors, list | tuple) else [predictors]:
+        times = _with_predictors(times, table)
     say(describe(times))
 
     from actr_parse.fitting.observations import choose_observations, with_base_speed
@@ -81,8 +97,7 @@ def fit(
             pass  # learn now, and not after an hour's sampling, that the folder cannot be written
     run = run_fit(task, observations, settings, cross_validate)
     plain = summarise(run, times, _memory_record(task), seed)
-    engine = "schedule" if run.agreement_ms is not None else "pyactr"
-    fitted = Fit(**vars(plain), reading=task.read(plain.model.values(), engine))
+    fitted = Fit(**vars(plain), task=task)
     if out is not None:
         fitted.save(out)
     return fitted

@@ -7,6 +7,7 @@ import pandas as pd
 
 from actr_parse.fitting.likelihood import evaluate
 from actr_parse.fitting.problem import Problem
+from actr_parse.reading.program import PYACTR_NUMBERS
 from actr_parse.reading.tape import Floats
 
 
@@ -28,7 +29,7 @@ class Recorded:
         self.problem, self.schedule = problem, problem.task.schedule()
 
     def words(self, values: Floats) -> Floats:
-        known = self.problem.task.model.values(self.problem.model_values(values))
+        known = PYACTR_NUMBERS | self.problem.task.model.values(self.problem.model_values(values))
         return self.schedule.predict(self.schedule.theta(known))
 
     def observations(self, values: Floats, table: pd.DataFrame) -> Floats:

@@ -129,8 +129,7 @@ def evaluate(values: Floats, design: Design, slopes: bool) -> tuple[float, Float
                     d_theta[i] += d_own[i] * (factor if i == factor_slot else 1.0)
                 if reader >= 0:
                     gradient[free + readers + reader] += d_slowness
-                    if factor_slot < len(d_own):
-                        gradient[free + reader] += d_own[factor_slot] * theta[factor_slot]
+                    gradient[free + reader] += d_own[factor_slot] * theta[factor_slot]
     for i in range(free):
         gradient[i] = d_theta[design.free[i]]
     return total, gradient, means

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,23 @@ from actr_parse.progress import say, track
 from actr_parse.reading.tape import Floats
 
 STATS = {"diverging": "diverging", "energy": "energy", "lp": "logp", "n_steps": "n_steps"}
+MAX_LOW_RANK = 100  # dimensions; with more, the warm-up is too short to learn correlations from
+THREADED_OPERATIONS = 10_000  # below this, threads would mostly wait for Python's lock
+
+
+class _Attempt(NamedTuple):
+    draws: int
+    tune: int
+    accept: float
+
+
+# By the operations in a gradient. Few data leave a curved posterior, which needs small steps and
+# can afford them; many data leave a nearly normal one.
+ATTEMPTS = (
+    (30_000, (_Attempt(1000, 500, 0.95), _Attempt(2000, 1000, 0.99), _Attempt(5000, 2000, 0.997))),
+    (1_500_000, (_Attempt(1000, 400, 0.85), _Attempt(2000, 800, 0.97))),
+    (np.inf, (_Attempt(700, 250, 0.8), _Attempt(1500, 500, 0.9))),
+)
 
 
 class _Chain:
@@ -70,12 +88,11 @@ def _advance(chains: list[_Chain], cores: int) -> Iterator[int]:
             chain.sampler.cancel()
 
 
-def _run(
-    problem: Problem, modes: Modes, settings: SamplerSettings, draws: int, tune: int, accept: float
-) -> Sample:
+def _run(problem: Problem, modes: Modes, settings: SamplerSettings, attempt: _Attempt) -> Sample:
     density = problem.density(True, modes.pooling)
-    options = {"draws": draws, "tune": tune, "target_accept": accept, "save_warmup": False}
-    if not problem.readers:
+    draws, tune = settings.draws or attempt.draws, settings.tune or attempt.tune
+    options = {"draws": draws, "tune": tune, "target_accept": attempt.accept, "save_warmup": False}
+    if len(modes.scale) <= MAX_LOW_RANK:
         options |= {**LOW_RANK, "mass_matrix_eigval_cutoff": 2.0}
     seeds = np.random.SeedSequence(settings.seed).generate_state(settings.chains)
     # Chains share out the rival peaks, so that R-hat shows it if they cannot cross between them.
@@ -98,11 +115,17 @@ def _run(
 
 
 def sample_nuts(problem: Problem, modes: Modes, settings: SamplerSettings) -> Sample:
-    """Unless the user chose the number of draws, a run that fails gets one more careful try."""
-    draws, tune = settings.draws or 1000, settings.tune or 400
-    sample = _run(problem, modes, settings, draws, tune, 0.85)
-    if settings.draws is None and (problems := convergence_problems(sample, problem.names, STRICT)):
+    """Unless the user chose the number of draws, a run that fails is tried again more carefully."""
+    design = problem.design()
+    operations = np.diff(design.starts[:, 1]) @ np.diff(design.starts[:, 3]) + 10 * len(design.rt)
+    if operations < THREADED_OPERATIONS:
+        settings = replace(settings, jobs=1)
+    first, *retries = next(attempts for most, attempts in ATTEMPTS if operations <= most)
+    sample = _run(problem, modes, settings, first)
+    for attempt in retries if settings.draws is None else ():
+        problems = convergence_problems(sample, problem.names, STRICT)
+        if not problems:
+            break
         say(f"{' '.join(problems)} Sampling again, for longer and with smaller steps.")
-        accept = 0.99 if sample.divergences else 0.9
-        sample = _run(problem, modes, settings, 2 * draws, 2 * tune, accept)
+        sample = _run(problem, modes, settings, attempt)
     return sample

@@ -17,12 +17,14 @@ from actr_parse.fitting.density import (
 from actr_parse.fitting.likelihood import Design, pack
 from actr_parse.fitting.observations import Observations
 from actr_parse.fitting.priors import Prior, gamma, read_prior
+from actr_parse.reading.fitted import RESIDUAL
+from actr_parse.reading.program import PYACTR_NUMBERS
 from actr_parse.reading.tape import Floats, Tape
 from actr_parse.reading.task import Task
 
 # These vanish at 0, which keeps a scale's posterior out of the funnel there.
-RESIDUAL_MS = gamma("residual_sd_ms", 2, 0.02)
-RESIDUAL_LOG = gamma("residual_sd_log", 2, 5)
+RESIDUAL_MS = gamma(RESIDUAL, 2, 0.02)
+RESIDUAL_LOG = gamma("sigma_log", 2, 5)
 READER_PRIORS = (gamma(READER_SDS[0], 3, 8), gamma(READER_SDS[1], 3, 12))
 NO_READERS = np.zeros((2, 0))
 
@@ -75,10 +77,9 @@ class Problem:
 
     def design(self, table: pd.DataFrame | None = None) -> Design:
         """For all observations, or for some rows of their table."""
-        known = self.task.model.values()
+        known = PYACTR_NUMBERS | self.task.model.values()
         theta = {name: known[name] for name in self.task.schedule().names}
-        others = ["latency_factor", *self.task.model.free, *READER_SDS]
-        theta |= {name: 1.0 for name in others if name not in theta}
+        theta |= dict.fromkeys(READER_SDS, 1.0)
         theta[self.residual.name] = self.observations.sigma_ms or 1.0
         table = self.observations.table if table is None else table
         return pack(self.tapes, table, theta, self.names, self.observations.trials)

@@ -10,12 +10,11 @@ import pandas as pd
 import xarray as xr
 
 from actr_parse.data.tables import write_table
-from actr_parse.errors import InputError
-from actr_parse.files import StrPath, read_text, sha256
+from actr_parse.files import StrPath, sha256
+from actr_parse.reading.fitted import RESIDUAL, read_summary, stored_file
 from actr_parse.reading.model import ReadingModel, load_model
 from actr_parse.reading.tape import Floats
 
-FORMAT_VERSION = 1
 SAVED_DRAWS = 200
 HIGH_PARETO_K = 0.7
 CHECKED = ["mean", "sd", "5%", "50%", "95%"]
@@ -116,7 +115,8 @@ class Fit:
         (folder / "posterior.nc").write_bytes(image)
         for name, table in tables.items():
             write_table(table.round(4), folder / f"{name}.csv")
-        draws = pd.DataFrame({name: self.draws[name].ravel() for name in self.model.free})
+        draws = pd.DataFrame({name: chains.ravel() for name, chains in self.draws.items()})
+        draws = draws.filter([*self.model.free, RESIDUAL])
         kept = np.linspace(0, len(draws), min(SAVED_DRAWS, len(draws)), endpoint=False)
         write_table(draws.iloc[kept.astype(int)], folder / "draws.csv")
         (folder / "model.toml").write_text(self.model.to_toml(), encoding="utf-8")
@@ -127,32 +127,10 @@ class Fit:
     @classmethod
     def load(cls, folder: StrPath) -> Self:
         path = Path(folder)
-        summary = _read_summary(path)
-        stored = path / "posterior.nc"
-        if not stored.is_file() or sha256(stored) != summary["files"].get(stored.name):
-            raise InputError(f"{stored}: missing, damaged, or from another fit. Fit again.")
+        summary = read_summary(path)
+        stored = stored_file(path, summary, "posterior.nc")
         with xr.open_datatree(stored, engine="h5netcdf") as tree:
             groups = {name: node.to_dataset().load() for name, node in tree.children.items()}
         tables = [groups.pop(name).to_dataframe().reset_index(drop=True) for name in TABLES]
         model = replace(load_model(path / "model.toml"), name=summary["model"])
         return cls(summary, model, tables[0], tables[1], groups)
-
-
-def _read_summary(folder: Path) -> dict[str, Any]:
-    path = folder / "summary.json"
-    if not path.is_file():
-        raise InputError(f"{folder}: not the folder of a fit: it has no summary.json.")
-    try:
-        summary = json.loads(read_text(path))
-        version = summary["format_version"]
-    except (json.JSONDecodeError, RecursionError, KeyError, TypeError):
-        raise InputError(f"{path}: damaged, or not the summary of a fit.") from None
-    if version != FORMAT_VERSION:
-        raise InputError(
-            f"{path}: fit format {version}; this release reads format {FORMAT_VERSION}. "
-            "Upgrade actr-parse."
-        )
-    for key in ("files", "model", "parameters", "converged", "observations_sha256", "loo"):
-        if key not in summary:
-            raise InputError(f"{path}: damaged: it has no '{key}'.")
-    return summary

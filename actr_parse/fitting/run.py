@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from actr_parse.fitting import quick, simulation
 from actr_parse.fitting.engines import Engine, Recorded, Simulated
@@ -55,7 +56,7 @@ def spread_over_posterior(problem: Problem, sample: Sample) -> list[dict[str, fl
         distances = ((scores[:, None] - scores[chosen]) ** 2).sum(axis=2)
         chosen.append(distances.min(axis=1).argmax())
     spread = [problem.task.model.values(problem.model_values(rows[i])) for i in chosen]
-    if problem.readers:
+    if problem.readers and "latency_factor" in spread[0]:
         for values, i, extreme in zip(spread[1:], chosen[1:], (min, max, max), strict=True):
             values["latency_factor"] *= np.exp(extreme(rows[i, count : count + problem.readers]))
     return spread
@@ -73,6 +74,8 @@ def _by_schedule(
     with quietly():
         refits = quick.refits(problem, modes, compiled=True) if validate else None
     notes = []
+    if sample.divergences:
+        notes.append(f"Divergent draws: {sample.divergences} of {sample.values[..., 0].size:,}.")
     if len(modes.points) > 1:
         notes.append(f"The posterior has {len(modes.points)} peaks; the chains shared them out.")
     method = "NUTS on the recorded schedule"
@@ -98,6 +101,7 @@ def _by_simulation(engine: Simulated, settings: SamplerSettings, validate: bool,
     return Run(problem, engine, sample, refits, "DEMetropolisZ on pyactr runs", LOOSE, None, notes)
 
 
+@threadpool_limits.wrap(limits=1)  # the chains have the cores, and sums must not depend on them
 def run_fit(
     task: Task, observations: Observations, settings: SamplerSettings, cross_validate: bool = False
 ) -> Run:

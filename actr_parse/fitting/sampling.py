@@ -11,6 +11,7 @@ from actr_parse.fitting.libraries import az, quietly
 from actr_parse.reading.tape import Floats
 
 MAX_DRAWS = 1_000_000
+MAX_DIVERGENT_SHARE = 0.001
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,6 @@ def convergence_problems(sample: Sample, names: list[str], standard: Standard) -
             problems.append(f"The posterior has {sample.modes} peaks: its means may describe none.")
     if bad := [f"{name} ({n:.0f})" for name, _, n, limit in checks if not n >= limit.ess]:
         problems.append(f"Effective sample size is below {standard.ess} for {', '.join(bad)}.")
-    if sample.divergences:
+    if sample.divergences > MAX_DIVERGENT_SHARE * sample.values[..., 0].size:
         problems.append(f"{sample.divergences} draws diverged.")
     return problems

@@ -14,9 +14,10 @@ from actr_parse.fitting import predictive
 from actr_parse.fitting.density import READER_SDS
 from actr_parse.fitting.problem import Problem
 from actr_parse.fitting.quick import held_out_ms
-from actr_parse.fitting.result import FORMAT_VERSION, HIGH_PARETO_K, SAVED_DRAWS, Fit, total_and_se
+from actr_parse.fitting.result import HIGH_PARETO_K, SAVED_DRAWS, Fit, total_and_se
 from actr_parse.fitting.run import Run
 from actr_parse.fitting.sampling import convergence_problems, diagnostics
+from actr_parse.reading.fitted import FORMAT_VERSION
 from actr_parse.reading.tape import Floats
 
 LIBRARIES = ("pyactr", "pymc", "pytensor", "nutpie", "arviz", "numba", "numpy")
