@@ -1,0 +1,44 @@
+"""Run the speed and memory benchmarks, and print one Markdown table.
+
+    python experiments/benchmark.py [TOPIC...]
+
+Each file in benchmarks/ is a topic, with a function `measure` that yields rows. Needs the corpora
+(`actr-parse data list`) and an otherwise idle machine.
+"""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+FOLDER = Path(__file__).parent / "benchmarks"
+COLUMNS = ("job", "measured", "floor", "baseline", "ratio")
+# Each topic has a process of its own, so that no cache or peak of memory carries over.
+RUNNER = """
+import json, runpy, sys
+for row in runpy.run_path(sys.argv[1])["measure"]():
+    print("ROW", json.dumps(row, default=float), flush=True)
+"""
+
+
+def cell(value):
+    if isinstance(value, str):
+        return value
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def main(topics):
+    print(f"| {' | '.join(COLUMNS).title()} |\n{'|---' * len(COLUMNS)}|")
+    for topic in topics or sorted(path.stem for path in FOLDER.glob("*.py")):
+        command = [sys.executable, "-c", RUNNER, str(FOLDER / f"{topic}.py")]
+        output = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+        for line in output.splitlines():
+            if line.startswith("ROW "):
+                row = json.loads(line[4:])
+                row["measured"] = f"{cell(row['value'])} {row['unit']}"
+                cells = ["" if row.get(name) is None else cell(row[name]) for name in COLUMNS]
+                print(f"| {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
