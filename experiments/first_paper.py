@@ -57,7 +57,7 @@ def decile_figure(words):
         for shift, name, colour in ((-0.15, "observed", ORANGE), (0.15, "predicted", BLUE)):
             ms = f"{name}_ms"
             panel.errorbar(places + shift, means[ms], sds[ms], fmt="o", color=colour, label=name)
-        panel.set_xticks(places, [f"{decile.right:.3g}" for decile in means.index], rotation=60)
+        panel.set_xticks(places, [f"{decile.right:z.1f}" for decile in means.index], rotation=60)
         panel.set(
             title=title, xlabel="Upper end of the decile" + (" (ms)" if "ms" in column else " (ln)")
         )
@@ -97,6 +97,13 @@ def estimates(fitted):
     }
 
 
+def like_the_authors_code(paper):
+    """Words gain a use as their sentence starts, parsing is instant, and the base is 305 ms."""
+    primed = "log(exp(base_level) + 1 / sqrt(0.32 * position))"  # a word lasts about 0.32 s
+    changed = paper.extend(retrievals={"lexeme": {"activation": primed}})
+    return changed.with_parameter("key_press", value=0.156).without("parsing")
+
+
 def reading_sections():
     """The paper's model on both alignments; then, to explain the differences, without each part."""
     paper = load_model("paper")
@@ -109,11 +116,15 @@ def reading_sections():
     for process in ("wh", "parsing", "lexical"):
         lesion = fit("natural-stories", paper.without(process), items=STORIES)
         variants[f"no {process}"] = estimates(lesion) | regressions(lesion.predictions, "realigned")
+    mimic = fit(
+        "natural-stories", like_the_authors_code(paper), items=STORIES, alignment="original"
+    )
+    results["like their code"] = estimates(mimic) | regressions(mimic.predictions, "original")
     as_published = read("natural-stories", paper)[["item", "zone", "predicted_ms"]]
     observed = fits["realigned"].predictions.drop(columns="predicted_ms")
     variants["published F, f"] = regressions(observed.merge(as_published), "realigned")
 
-    blocks = [figures_table(results, "By alignment of the reading times.")]
+    blocks = [figures_table(results, "By alignment; the last uses the original one.")]
     for name, fitted in fits.items():
         posterior = partial(posterior_figure, fitted.draws, fitted.prior_draws)
         deciles = partial(decile_figure, fitted_words(fitted.predictions))

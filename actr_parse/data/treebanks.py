@@ -1,9 +1,11 @@
 """Treebanks by name, folder or file, in one annotation."""
 
+import gc
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -45,6 +47,19 @@ class Treebank:
     left_out: dict[str, int]
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Trees hold no cycles, and searching millions of new nodes for them doubles the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_uncollected()
 def load_treebank(sources: Any) -> Treebank:
     """One source or several: names, files, folders, `FOLDER:train`, NLTK trees or `Node`s."""
     if isinstance(sources, Treebank):

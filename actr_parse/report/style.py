@@ -36,7 +36,6 @@ _SETTINGS: Any = {
     "xtick.labelcolor": INK,
     "ytick.labelcolor": INK,
     "legend.frameon": False,
-    "pdf.fonttype": 42,  # text stays editable, as journals ask
 }
 
 

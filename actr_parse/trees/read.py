@@ -1,7 +1,7 @@
 """Penn-style bracketed text to trees, exactly as annotated."""
 
 import re
-from itertools import islice
+from functools import lru_cache
 from pathlib import Path
 
 from actr_parse.errors import InputError
@@ -11,16 +11,19 @@ from actr_parse.trees.node import EMPTY, MAX_NESTING, Node
 MAX_FILE_MB = 200  # the Wall Street Journal's trees take about 30 MB
 MAX_TREE_TOKENS = 2000
 
-# A backslash escapes nothing: MASC has tokens that end in one.
-_PIECE = re.compile(
-    r"""\(\s*([^\s()]+)\s+([^\s()]+)\s*\)      # a tag and its word
-      | (\(\s*[^\s()]*)                        # a phrase opens
-      | (\) | [^\s()]+)                        # it closes, or text strays
-    """,
-    re.VERBOSE,
-)
+# What lies between one "(" and the next. A backslash escapes nothing: MASC's tokens can end in one.
+_PIECE = re.compile(r"\s*(?P<label>[^\s)]*)(?:\s+(?P<word>[^\s)]+)\s*\))?(?P<closing>[\s)]*)")
 _BANNER = re.compile(r"^\*x\*.*$", re.MULTILINE)  # the LDC's copyright box
 _BARE_GAP = re.compile(r"(\([^\s()]+\s+)(-NONE-\s+[^\s()]+)\)")  # MASC: (NP-SBJ -NONE- *-1)
+
+
+@lru_cache(maxsize=2**16)
+def _understood(piece: str) -> tuple[str, Node | None, int, str]:
+    """The label, the preterminal if it is one, how many phrases then close, and any stray text."""
+    match = _PIECE.match(piece)
+    assert match  # every part of the pattern is optional
+    label, word, closing = match.groups()
+    return label, Node(label, (), word) if word else None, closing.count(")"), piece[match.end() :]
 
 
 def parse_trees(text: str, source: str = "trees") -> list[Node]:
@@ -29,47 +32,51 @@ def parse_trees(text: str, source: str = "trees") -> list[Node]:
         text = _BANNER.sub("", text)
     if f" {EMPTY} " in text:
         text = _BARE_GAP.sub(r"\1(\2))", text)
+    pieces = text.split("(")
 
-    def fault(piece: int, cause: str) -> InputError:
-        start = next(islice(_PIECE.finditer(text), piece, None)).start()
-        line = text.count("\n", 0, start) + 1
+    def fault(place: int, cause: str, stray: str = "") -> InputError:
+        before = "".join(pieces[:place]) + pieces[place].rstrip().removesuffix(stray)
+        line = before.count("\n") + 1
         return InputError(f"{source}, line {line}: {cause}.")
 
-    unclosed = "unbalanced brackets: the tree that starts here is never closed"
+    def stray_fault(place: int, stray: str, inside: bool) -> InputError:
+        cause = "has no tag of its own" if inside else "is outside any bracketed tree"
+        return fault(place, f"'{stray.split()[0][:40]}' {cause}", stray)
+
+    if pieces[0].strip():
+        raise stray_fault(0, pieces[0].strip(), inside=False)
     trees: list[Node] = []
     siblings = trees
     open_phrases: list[tuple[str, list[Node]]] = []
     first = tokens = 0
-    for piece, match in enumerate(_PIECE.finditer(text)):
-        tag, word, opening, other = match.groups()
-        if word:
-            if not open_phrases:
-                raise fault(piece, f"'{word}' is outside any tree; are the brackets unbalanced?")
-            siblings.append(Node(tag, (), word))
+    for place in range(1, len(pieces)):
+        label, leaf, closes, stray = _understood(pieces[place].rstrip())
+        if not open_phrases:
+            if leaf:
+                raise fault(place, f"'{leaf.word}' is outside any tree; are brackets unbalanced?")
+            first, tokens = place, 0
+        if leaf:
+            siblings.append(leaf)
             tokens += 1
             if tokens > MAX_TREE_TOKENS:
                 raise fault(first, f"this tree is unclosed or has over {MAX_TREE_TOKENS} tokens")
-        elif opening:
-            label = opening[1:].lstrip()
-            if not open_phrases:
-                first, tokens = piece, 0
-            elif len(open_phrases) >= MAX_NESTING:
-                raise fault(first, f"this tree is unclosed or nested more than {MAX_NESTING} deep")
+        elif closes:
+            raise fault(place, f"'({label})' holds no word")
+        elif len(open_phrases) >= MAX_NESTING:
+            raise fault(first, f"this tree is unclosed or nested more than {MAX_NESTING} deep")
+        else:
             open_phrases.append((label, siblings))
             siblings = []
-        elif other != ")":
-            place = "has no tag of its own" if open_phrases else "is outside any bracketed tree"
-            raise fault(piece, f"'{other[:40]}' {place}")
-        elif open_phrases:
+        if closes > len(open_phrases):
+            raise fault(place, "unbalanced brackets: one ')' too many", stray)
+        for _ in range(closes):
             label, parent = open_phrases.pop()
-            if not siblings:
-                raise fault(piece, f"'({label})' holds no word")
             parent.append(Node(label, tuple(siblings)))
             siblings = parent
-        else:
-            raise fault(piece, "unbalanced brackets: one ')' too many")
+        if stray:
+            raise stray_fault(place, stray, inside=bool(open_phrases))
     if open_phrases:
-        raise fault(first, unclosed)
+        raise fault(first, "unbalanced brackets: the tree that starts here is never closed")
     if not trees:
         raise InputError(f"{source}: holds no trees.")
     return trees
