@@ -139,7 +139,7 @@ def predictive_figure(replicates: Draws) -> Figure:
         if high > 6 * low > 0:
             panel.set_xscale("log")
             panel.xaxis.set_major_locator(
-                FixedLocator(np.outer(10.0 ** np.arange(7), [1, 3]).ravel())
+                FixedLocator(np.outer(10.0 ** np.arange(7), [1, 3]).ravel().tolist())
             )
             panel.xaxis.set_minor_locator(NullLocator())
             panel.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from actr_parse.analysis.garden_path import CONDITIONS, Contrasts
+from actr_parse.analysis.garden_path import CONDITIONS, Contrasts, activation_drop, effect_ms
 from actr_parse.report.page import Facts, Headlines, Page, Plot, Section, Table
 from actr_parse.report.parse_view import explained, parse_section
 from actr_parse.report.reading import (
@@ -50,8 +50,8 @@ def selection(effects: pd.DataFrame) -> list[int]:
 
 
 def pair_title(pair: Any) -> str:
-    name = shortened(pair["pair"], 16)
-    return f"{name} ({shortened(pair['construction'], 20)})" if pair["construction"] else name
+    name = shortened(pair["pair"], 14)
+    return f"{name} ({shortened(pair['construction'], 18)})" if pair["construction"] else name
 
 
 def _aligned(words: pd.DataFrame, pair: Any) -> list[tuple[int | None, int | None]]:
@@ -91,7 +91,8 @@ def profile_figure(words: pd.DataFrame, pairs: pd.DataFrame, column: str) -> Fig
     figure, axes = panels(len(pairs), 2, 2.6, sharey=True)
     values = words[column].to_numpy(float)
     is_time = column.endswith("_ms")
-    for panel, (_, pair) in zip(axes, pairs.iterrows(), strict=True):
+    gaps = (effect_ms if is_time else activation_drop)(values, pairs)
+    for panel, (_, pair), gap in zip(axes, pairs.iterrows(), gaps, strict=True):
         columns = _aligned(words, pair)
         critical = columns.index((pair["ambiguous"], pair["control"]))
         shaded = pair["region_words"] if is_time else 1
@@ -118,6 +119,8 @@ def profile_figure(words: pd.DataFrame, pairs: pd.DataFrame, column: str) -> Fig
         ]
         label_words(panel, labels, [critical], WIDTH_IN / min(len(pairs), 2))
         panel.set_title(pair_title(pair))
+        note = f"{gap:+z.1f} ms" if is_time else f"drop {gap:z.2f}"
+        panel.set_title(note.replace("-", "−"), loc="right", color=RED, size=10)
     for panel in axes[::2]:
         panel.set_ylabel("Reading time (ms)" if is_time else "Mean activation")
     legend_above(figure)

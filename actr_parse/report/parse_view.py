@@ -86,7 +86,8 @@ def parse_section(sentences: Sequence[ExplainedSentence]) -> Section:
     first = sentences[0]
     token = first.tokens[first.focus]
     blocks: list[Any] = [
-        "Choose a word, then step with the arrow keys. The tree is the parse just after that word. "
+        "Choose a word, then step with the arrow keys. The tree is the parse just after that word; "
+        "anything green is still awaited. "
         "The table is one retrieval made there: a bar is the activation that a cue spreads to a "
         "chunk, and grey text is what the chunk holds instead.",
         ParseView(sentences),
@@ -132,8 +133,10 @@ def growth_figure(sentence: ExplainedSentence) -> Figure:
 
 
 def retrieval_figure(token: TokenExplanation) -> Figure:
-    """For up to three retrievals at a word, each cue's gift to each chunk."""
-    retrievals = [retrieval for retrieval in token.retrievals if retrieval.chunks][-3:]
+    """For the three hardest retrievals at a word, each cue's gift to each chunk."""
+    made = [retrieval for retrieval in token.retrievals if retrieval.chunks]
+    hardest = np.argsort([retrieval.activation for retrieval in made], kind="stable")[:3]
+    retrievals = [made[place] for place in sorted(hardest)]
     shown = [
         [cue for cue in r.cues if any(chunk.spreading.get(cue) for chunk in r.chunks[:_CHUNKS])]
         for r in retrievals

@@ -62,12 +62,12 @@ def panels(count: int, columns: int, height_in: float, **shared: Any) -> tuple[F
 
 def legend_above(figure: Figure) -> None:
     """One legend for all the axes."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries.update(zip(labels, handles, strict=True))
     columns = min(len(entries), 6)
-    figure.legend(entries.values(), entries.keys(), loc="outside upper right", ncols=columns)
+    figure.legend(entries.values(), list(entries), loc="outside upper right", ncols=columns)
 
 
 def shortened(text: object, length: int = 18) -> str:

@@ -43,7 +43,7 @@ def lay_out(trees: Sequence[Node]) -> Drawing:
     trees = [_pruned(tree, _MAX_LEVELS) for tree in trees]
     drawing = Drawing(height=max(map(_height, trees), default=0))
     for tree in trees:
-        _place(tree, drawing)
+        _place(tree, drawing, drawing.height - _height(tree))
         drawing.width += _TREE_GAP
     words = [i for i, label in enumerate(drawing.labels) if label.kind == "word"]
     if words:
@@ -61,9 +61,9 @@ def _height(node: Node) -> int:
     return 1 + max(map(_height, node.children), default=0)
 
 
-def _place(node: Node, drawing: Drawing) -> Label:
+def _place(node: Node, drawing: Drawing, y: int) -> Label:
     if node.children:
-        below = [_place(child, drawing) for child in node.children]
+        below = [_place(child, drawing, y + 1) for child in node.children]
         x, kind = (below[0].x + below[-1].x) / 2, "phrase"
     else:
         word = shortened(node.word or "")
@@ -74,7 +74,6 @@ def _place(node: Node, drawing: Drawing) -> Label:
         if node.word is not None:
             below = [Label(x, drawing.height, word, "gap" if node.label == EMPTY else "word")]
             drawing.labels += below
-    y = min((child.y for child in below), default=drawing.height) - 1
     drawing.edges += [Edge(x, y, child.x, child.y, child.kind) for child in below]
     drawing.labels.append(Label(x, y, node.label, kind))
     return drawing.labels[-1]

@@ -1,6 +1,10 @@
+import re
+from collections import Counter
+
 import pytest
 
-from actr_parse.trees.node import to_text
+from actr_parse.data.treebanks import load_treebank
+from actr_parse.trees.node import EMPTY, Node, leaves, to_text
 from actr_parse.trees.normalise import bare, normalise
 from actr_parse.trees.read import parse_trees, read_trees
 from actr_parse.trees.score import bracket_counts
@@ -85,3 +89,30 @@ def test_the_samples_scored_brackets_do_not_change(corpora):
     raw = [t for path in sorted((corpora / "ptb-sample").glob("*.mrg")) for t in read_trees(path)]
     assert len(raw) == 3914
     assert all(len(set(bracket_counts(t, normalise(t)))) == 1 for t in raw)
+
+
+def without_gaps(node):
+    kept = [without_gaps(child) for child in node.children if child.label != EMPTY]
+    kept = tuple(child for child in kept if child.children or child.word)
+    return Node(re.sub(r"-\d+$", "", node.label), kept, node.word)
+
+
+def gaps(node):
+    """Each restorable empty element, by its kind and the number of tokens before it."""
+    found, tokens = Counter(), 0
+    for leaf in leaves(node):
+        tokens += leaf.label != EMPTY
+        if leaf.label == EMPTY and leaf.word[:3] in ("*", "0", "*T*"):
+            found[tokens, leaf.word[:3]] += 1
+    return found
+
+
+def test_restored_gaps_agree_with_the_samples(corpora):
+    right = wanted = inserted = 0
+    for gold in load_treebank("ptb-sample:dev").trees:
+        restored = restore_gaps(without_gaps(gold))
+        assert bare(restored) == bare(gold)
+        right += (gaps(gold) & gaps(restored)).total()
+        wanted += gaps(gold).total()
+        inserted += gaps(restored).total()
+    assert (round(100 * right / wanted), round(100 * right / inserted)) == (84, 91)
