@@ -16,6 +16,7 @@ import pandas as pd
 
 import actr_parse
 from actr_parse.analysis import garden_path, sap
+from actr_parse.analysis.presets import PRESETS, full_formula
 from actr_parse.commands.compare import Comparison
 from actr_parse.data.selection import select_items
 from actr_parse.data.stimuli import load_text
@@ -25,12 +26,15 @@ from actr_parse.data.text import Text
 FOLDER = Path(sys.argv[1])
 READING_MODELS = ("reader", "paper")
 PREDICTORS = (
-    *READING_MODELS, "left-corner", "neural", "gpt2", "pcfg", "ngram", "boston:3", "boston:100",
+    *READING_MODELS, "left-corner", "neural", "gpt2", "pcfg", "pcfg:open",
+    "ngram", "boston:3", "boston:100",
     "length", "frequency",
 )  # fmt: skip
 MEANS = ("natural-stories", "ucl:self-paced", "ucl:first-pass", "ucl:go-past", "provo")
 PARALLEL_PARSES = (1, 3, 9, 20, 50, 100)
 BOSTON_LIMIT_MS = 2000
+# The lexical baseline holds frequency twice, the second time as rarity.
+WITHOUT_FREQUENCY = full_formula(PRESETS["lexical"], (), ()).without(("frequency", "rarity")).text()
 
 
 @cache
@@ -54,9 +58,7 @@ def word_table(predictor: str, corpus: str) -> pd.DataFrame:
         write_table(make(text_of(corpus), predictor), path)
     table = pd.read_csv(path, dtype={"word": str}, keep_default_na=False)
     column = next(c for c in (predictor, "predicted_ms", "surprisal") if c in table)
-    # The baseline holds frequency as rarity, so that is what is taken out and put back.
-    value = np.exp(-0.4 * table[column]) if predictor == "frequency" else table[column]
-    return table[["item", "zone", "word"]].assign(value=value)
+    return table[["item", "zone", "word"]].assign(value=table[column])
 
 
 def garden_paths(predictor: str, name: str, fitted: Comparison) -> dict:
@@ -79,13 +81,14 @@ def garden_paths(predictor: str, name: str, fitted: Comparison) -> dict:
 def ranking() -> None:
     rows = []
     for predictor in PREDICTORS:
-        name = {"frequency": "rarity", "length": "length"}.get(predictor, "tested")
+        name = predictor if predictor in ("length", "frequency") else "tested"
+        baseline = WITHOUT_FREQUENCY if predictor == "frequency" else "lexical"
         row, gains = {"predictor": predictor}, []
         for corpus in MEANS:
             given = {name: word_table(predictor, corpus)}
             alone, beside = (
                 actr_parse.compare(corpus, given, formula=f, spillover=2, sentence_edges=False)
-                for f in ("rt ~ 1", "lexical")
+                for f in ("rt ~ 1", baseline)
             )
             without, with_it = beside.models["held_out_r2"]
             mark = "*" if beside.tests["permutation_p"].item() < 0.01 else ""

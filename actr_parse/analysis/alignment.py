@@ -5,10 +5,10 @@ import pandas as pd
 
 from actr_parse.data import tables
 from actr_parse.data.observed import ReadingTimes
+from actr_parse.data.predictors import KEYS, match_rows
 from actr_parse.errors import InputError, suggestion
 from actr_parse.files import StrPath
 
-KEYS = ("item", "zone", "word")
 MAIN_COLUMNS = ("surprisal", "predicted_ms")
 _NEVER_PREDICTORS = (*KEYS, "item_id", "condition", "region", "sentence", "rt", "observed_ms")
 
@@ -23,8 +23,7 @@ def read_predictors(
     """
     label = str(name if isinstance(source, pd.DataFrame) else source)
     table = tables.read_table(source, (*KEYS, *MAIN_COLUMNS, *([column] if column else [])))
-    tables.require(table, KEYS, label)
-    places = _match(table, times, label)
+    places = match_rows(table, times.text.words, label, _timed(times))
     columns = {}
     for chosen in _choose(table, name, column, label):
         values = np.append(tables.numbers(table, chosen, label).to_numpy(), np.nan)
@@ -49,37 +48,9 @@ def _choose(table: pd.DataFrame, name: str, column: str | None, label: str) -> l
     return numeric
 
 
-def _match(table: pd.DataFrame, times: ReadingTimes, label: str) -> np.ndarray:
-    """Each word's place in the table, or -1 for a word that has neither a row nor a time."""
-    words = times.text.words
-    theirs = pd.MultiIndex.from_arrays(
-        [table["item"], tables.numbers(table, "zone", label, whole=True)]
-    )
-    tables.refuse_rows(
-        pd.Series(theirs.duplicated()), table["word"], label, "{} repeats an earlier item and zone."
-    )
-    places = theirs.get_indexer(
-        pd.MultiIndex.from_arrays([words["item"].astype(str), words["zone"]])
-    )
-    spans = times.observations
-    opened = np.bincount(spans["first_row"], minlength=len(words) + 1)
-    timed = (
-        np.cumsum(opened - np.bincount(spans["last_row"] + 1, minlength=len(words) + 1))[:-1] > 0
-    )
-    spelt = table["word"].to_numpy()[places]
-    bad = np.where(places < 0, timed, spelt != words["word"].to_numpy())
-    if not bad.any():
-        return places
-    row = int(bad.argmax())
-    item, zone, word = words.iloc[row][list(KEYS)]
-    total = f"{bad.sum():,} of {len(words):,} words do not match."
-    if places[row] < 0:
-        raise InputError(
-            f"{label}: no row for item {item}, zone {zone}, where the data has '{word}'. {total}"
-        )
-    neighbours = words["word"].iloc[max(row - 1, 0) : row + 2].tolist()
-    cause = "The positions seem shifted." if spelt[row] in neighbours else "Check the spelling."
-    raise InputError(
-        f"{label}, line {table.index[places[row]]}: item {item}, zone {zone} is '{spelt[row]}' "
-        f"here and '{word}' in the data. {cause} {total}"
-    )
+def _timed(times: ReadingTimes) -> np.ndarray:
+    """Which words lie in some observation. A table may lack the others, as `fit`'s does."""
+    spans, size = times.observations, len(times.text.words) + 1
+    opened = np.bincount(spans["first_row"], minlength=size)
+    closed = np.bincount(spans["last_row"] + 1, minlength=size)
+    return np.cumsum(opened - closed)[:-1] > 0

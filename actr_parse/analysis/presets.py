@@ -34,7 +34,7 @@ def _appendix_d(fixed: str, intercepts: str, more_slopes: str = "") -> Preset:
 
 
 _PRACTICE = "z(log(zone)) + z(sqrt(zone))"
-_LEXICAL = ("length", "rarity", "punctuated")
+_LEXICAL = ("length", "frequency", "rarity", "punctuated")
 _LEXICAL_MEANS = Preset(f"rt ~ {_PRACTICE}", 2, _LEXICAL)
 _LEXICAL_TRIALS = replace(
     _LEXICAL_MEANS,

@@ -146,7 +146,9 @@ def _mixed(
             fit = mixedlm.lmer(plain, columns, REML=False, control=control, start=start)
         except (ModelCheckError, RuntimeError) as error:
             raise InputError(f"{formula.text()}: cannot be fitted. {error}") from None
-    notes = [str(warning.message) for warning in caught if warning.category is UserWarning]
+    notes = [
+        str(warning.message).rstrip(".") for warning in caught if warning.category is UserWarning
+    ]
     gradient = fit.gradient_norm if fit.gradient_norm is not None else np.inf
     converged = bool(gradient < MAX_GRADIENT and fit.n_iter < MAX_ITERATIONS)
     if not converged:

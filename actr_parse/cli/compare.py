@@ -24,7 +24,7 @@ def command(
     ],
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the tables and the report.")],
     # An option takes one value, so those after the first arrive as arguments.
-    more: Annotated[list[str] | None, Argument(hidden=True, metavar="")] = None,
+    more: Annotated[list[str] | None, Argument(hidden=True, metavar="CSV")] = None,
     control: Annotated[
         list[str] | None, Option(metavar="CSV", help="A predictor for the baseline. Repeat it.")
     ] = None,

@@ -48,8 +48,10 @@ class Comparison(Diamond):
         return bool(self.models["converged"].all())
 
     def __str__(self) -> str:
-        shown = self.tests.drop(columns="chi_squared")
-        return shown.to_string(index=False, float_format=lambda x: f"{x:.{3 if x < 1 else 5}g}")
+        least_squares = "held_out_gain" in self.tests
+        shown = self.tests.drop(columns=["chi_squared", *["converged", "singular"] * least_squares])
+        gains = dict.fromkeys(("gain", "held_out_gain"), "{:.1f}".format)
+        return shown.to_string(index=False, formatters=gains, float_format="{:.2g}".format)
 
     def _repr_html_(self) -> str:
         from actr_parse.report.predictors import predictors_page

@@ -121,6 +121,26 @@ def test_predictors_that_do_not_line_up_are_refused(study, files, change, messag
     assert not (files / "out").exists()
 
 
+@pytest.mark.parametrize(("measure", "preset"), [("first-pass", "d2"), ("go-past", "d3")])
+def test_the_eye_tracking_presets_on_fixations(study, measure, preset):
+    random = np.random.default_rng(2)
+    fixations = pd.concat(
+        study.assign(subject=n, duration=study["rt"] * random.lognormal(n / 20, 0.1, 240))
+        for n in range(5)
+    )[["subject", "item", "zone", "word", "duration"]]
+    fixations["duration"] *= random.random(len(fixations)) > 0.2
+    keys = study[["item", "zone", "word"]]
+    result = actr_parse.compare(
+        fixations,
+        keys.assign(cause=study["cause"]),
+        controls={"ngram": keys.assign(surprisal=random.normal(size=240))},
+        formula=f"appendix-{preset}",
+        measure=measure,
+    )
+    assert {"z(wdelta)", "z(cum(ngram))"} < set(result.coefficients["term"])
+    assert result.converged and result.tests["p"].item() < 0.001
+
+
 def test_a_missing_file_exits_2(cli, files):
     run = cli("compare", files / "means.csv", "--predictors", "absent.csv", "--out", files / "out")
     assert run.status == 2 and "absent.csv: no such file" in run.err
