@@ -25,6 +25,7 @@ from actr_parse.report.style import (
     INK,
     ORANGE,
     PALE,
+    RED,
     WIDTH_IN,
     legend_above,
     panels,
