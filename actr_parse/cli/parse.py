@@ -10,7 +10,8 @@ Treebanks = Annotated[
     Argument(metavar="TREEBANK...", help="Bracketed files, folders, or names: ptb-sample:train."),
 ]
 MemoryName = Annotated[
-    str | None, Option(metavar="NAME|FILE", help="shift-reduce, paper, left-corner or a file.")
+    str | None,
+    Option(metavar="NAME|FILE", help="shift-reduce (the default), paper, left-corner or a file."),
 ]
 ParserName = Annotated[
     str | None, Option(metavar="NAME|FILE", help="In place of a memory: neural, pcfg or a file.")
@@ -19,7 +20,8 @@ Beam = Annotated[
     int | None, Option(metavar="N", help="Parses kept at each word [default: the parser's own].")
 ]
 NoLookahead = Annotated[
-    bool, Option("--no-lookahead", help="Hide the next word from a shift-reduce parser.")
+    bool,
+    Option("--no-lookahead", help="Hide the next word; the default memory becomes left-corner."),
 ]
 Jobs = Annotated[int, Option(metavar="N", help="Processes to use.")]
 

@@ -32,7 +32,7 @@ def evaluate(
 ) -> pd.Series:
     """Labelled bracket scores by EVALB's rules, and tag accuracy, in percent.
 
-    A memory is not scored on trees that it was harvested from, unless `allow_seen`.
+    No parser is scored on trees that it learned from, unless `allow_seen`.
     """
     settings = ParserSettings(beam=beam, lookahead=lookahead)
     chosen = choose_parser(memory, parser, settings)
@@ -41,7 +41,7 @@ def evaluate(
     gold = load_treebank(treebank)
     tagged = [tagged_words(tree) for tree in gold.trees]
     lengths = np.array([len(sentence) for sentence in tagged])
-    if isinstance(chosen, Memory) and not allow_seen:
+    if not allow_seen:
         _refuse_seen(chosen, gold, lengths)
     sentences = [
         Sentence(tokens, tuple(range(len(tokens))), tags if gold_tags else None)
@@ -76,15 +76,27 @@ def evaluate(
     return pd.Series(scores, dtype=object)
 
 
-def _refuse_seen(memory: Memory, gold: Treebank, lengths: np.ndarray) -> None:
+def _refuse_seen(memory: Memory | StrPath, gold: Treebank, lengths: np.ndarray) -> None:
+    if not isinstance(memory, Memory):
+        from actr_parse.commands.parsers import training_hashes
+
+        if shared := training_hashes(memory) & set(gold.hashes.values()):
+            raise _too_high(
+                gold, f"the parser '{memory}' learned from {len(shared):,} of the files"
+            )
+        return
     seen = memory.provenance.has_seen(gold.trees)
     if not seen.any():
         return
     same_file = not set(gold.hashes.values()).isdisjoint(memory.provenance.hashes.values())
     overlap = f"{seen.sum():,} of the {len(seen):,} sentences"
     if same_file or lengths[seen].sum() > _CHANCE_OVERLAP * lengths.sum():
-        raise InputError(
-            f"{', '.join(gold.sources)}: the memory '{memory.name}' was harvested from {overlap}, "
-            "so its score would be too high. Use held-out trees, or give --allow-seen."
-        )
+        raise _too_high(gold, f"the memory '{memory.name}' was harvested from {overlap}")
     say(f"{overlap} also occur in the memory's treebank. They are scored.")
+
+
+def _too_high(gold: Treebank, cause: str) -> InputError:
+    return InputError(
+        f"{', '.join(gold.sources)}: {cause}, so its score would be too high. "
+        "Use held-out trees, or give --allow-seen."
+    )

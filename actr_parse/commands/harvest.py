@@ -1,5 +1,8 @@
 """`harvest`: a treebank's parsing steps as chunks of declarative memory."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from actr_parse.data.treebanks import load_treebank
@@ -8,9 +11,21 @@ from actr_parse.files import StrPath
 from actr_parse.memory.store import Memory, save_memory
 from actr_parse.parsing import shift_reduce_harvest
 from actr_parse.parsing.shift_reduce_presets import DEFAULT_PRESET, PRESETS
-from actr_parse.parsing.systems import system_module
 
 
+@contextmanager
+def _without_cycle_collection() -> Iterator[None]:
+    """Trees hold no cycles, and searching millions of nodes for them nearly doubles the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_without_cycle_collection()
 def harvest(
     treebank: Any,
     out: StrPath | None = None,
@@ -30,6 +45,8 @@ def harvest(
             raise InputError(f"There is no preset '{preset}'. {suggestion(preset, PRESETS)}")
         memory = shift_reduce_harvest.harvest(load_treebank(treebank), PRESETS[preset], learn, jobs)
     else:
+        from actr_parse.parsing.systems import system_module  # brings in pandas
+
         module = system_module(system)
         if preset:
             raise InputError(f"Presets are for shift-reduce memories, not {system} ones.")

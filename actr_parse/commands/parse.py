@@ -15,6 +15,8 @@ from actr_parse.progress import say
 from actr_parse.trees.node import Node, to_nltk
 from actr_parse.trees.normalise import bare
 
+INCREMENTAL = "left-corner"  # the default memory when the next word is hidden
+
 
 def parse(
     text: Any,
@@ -27,6 +29,7 @@ def parse(
 ) -> list[Any]:
     """An NLTK tree for each sentence, over exactly its tokens.
 
+    The default memory is `shift-reduce`, or without `lookahead`, `left-corner`.
     `gaps` keeps the empty elements, indices and function tags that a memory's parser builds.
 
     >>> parse("The dog didn't bark.")[0].leaves()
@@ -57,7 +60,7 @@ def choose_parser(
 ) -> Memory | StrPath:
     """The memory, loaded, or else the name or file of a parser that has none."""
     if parser is None:
-        return load_memory(memory)
+        return load_memory(INCREMENTAL if memory is None and not settings.lookahead else memory)
     if memory is not None:
         raise InputError("Give --memory or --parser, not both.")
     if not settings.lookahead:

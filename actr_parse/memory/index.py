@@ -65,8 +65,17 @@ def build_index(values: Ints, base: Floats, outcomes: Ints, kinds: Ints, sources
     strengths = np.zeros(fans.shape)
     strengths.flat[keys] = np.maximum(associative_strength(fans.flat[keys]), 0.0)
     starts = np.cumsum([0] + [len(level) for level in bases[:-1]])
-    joined = map(np.concatenate, (masks, below, [starts], bases, kind_bits))
-    return Index(roots, strengths, *joined, outcomes, sources)
+    return Index(
+        roots,
+        strengths,
+        np.concatenate(masks),
+        np.concatenate(below),
+        starts,
+        np.concatenate(bases),
+        np.concatenate(kind_bits),
+        outcomes,
+        sources,
+    )
 
 
 def _padded(level: np.ndarray, filler: float) -> np.ndarray:

@@ -20,7 +20,7 @@ from actr_parse.memory.table import MAX_KINDS, MAX_WEIGHT, ChunkTable, Symbols
 
 FORMAT = "actr-parse memory"
 VERSION = 1
-DEFAULT = "paper"
+DEFAULT = "shift-reduce"
 SUFFIX = ".memory"
 MAX_BYTES = 8 * 2**30  # unpacked; the open treebanks together take a fortieth of this
 

@@ -117,6 +117,18 @@ class ChunkTable:
         return (held == query) * strengths * (self.weights if weights is None else weights)
 
 
+def _sorted_runs(rows: np.ndarray, columns: list[int], last: Ints) -> tuple[np.ndarray, np.ndarray]:
+    """The order of rows by `columns` and then `last`, and where each run of equals begins."""
+    largest = max(rows.max(initial=0), last.max(initial=0))
+    # Big-endian numbers sort as their bytes do, which is far quicker than a sort for each cue.
+    keys = np.empty((len(rows), len(columns) + 1), ">u2" if largest < 2**16 else ">u4")
+    keys[:, np.argsort(columns)], keys[:, -1] = rows, last
+    strings = keys.view(f"S{keys.shape[1] * keys.itemsize}").ravel()
+    order = np.argsort(strings, kind="stable")
+    strings = strings[order]
+    return order, np.flatnonzero(np.append(len(rows) > 0, strings[1:] != strings[:-1]))
+
+
 def make_table(
     cues: Sequence[str],
     values: ArrayLike,
@@ -135,21 +147,15 @@ def make_table(
     Chunks are sorted by the cues in `sort_by`, then by the others. Retrieval is fastest if
     heavily weighted cues with few values come first.
     """
-    rows = np.asarray(values, np.int32).reshape(-1, len(cues))
+    rows = np.asarray(values).reshape(-1, len(cues))
     proposed = np.asarray(outcomes, np.int32)
     columns = [cues.index(cue) for cue in dict.fromkeys([*sort_by, *cues])]
-    # Big-endian numbers sort as their bytes do, which is far quicker than a sort for each cue.
-    keys = np.empty((len(rows), len(cues) + 1), ">u4")
-    keys[:, :-1], keys[:, -1] = rows.take(columns, axis=1), proposed
-    strings = keys.view(f"S{keys.shape[1] * keys.itemsize}").ravel()
-    order = np.argsort(strings, kind="stable")
-    strings = strings[order]
-    starts = np.flatnonzero(np.append(len(rows) > 0, strings[1:] != strings[:-1]))
+    order, starts = _sorted_runs(rows, columns, proposed)
     used_in = np.full(len(rows), -1 if sources is None else sources, np.int32)[order]
     earliest, latest = np.minimum.reduceat(used_in, starts), np.maximum.reduceat(used_in, starts)
     return ChunkTable(
         cues=tuple(cues),
-        values=rows[order[starts]],
+        values=rows[order[starts]].astype(np.int32, copy=False),
         outcomes=proposed[order[starts]],
         outcome_names=tuple(outcome_names),
         outcome_kinds=np.full(

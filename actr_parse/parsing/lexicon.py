@@ -1,7 +1,7 @@
 """Lexical retrieval: a word's tag, from its spelling and the words before it.
 
 Each past word is a chunk. A word that memory lacks still matches chunks by its ending, its shape,
-the word classes that a dictionary gives it, and its context.
+the word classes that a dictionary gives it, its rarity and its context.
 """
 
 import re
@@ -18,20 +18,22 @@ from actr_parse.memory.votes import tally
 
 # Weights learned from the Penn Treebank sample's training split.
 WEIGHTS = {
-    "word_classes": 0.2,
-    "shape": 0.3,
-    "last_letter": 0.1,
-    "last_two": 0.1,
-    "last_three": 0.1,
-    "word": 0.4,
-    "previous_tag": 0.25,
-    "earlier_tag": 0.05,
-    "previous_word": 0.1,
+    "word_classes": 0.55,
+    "shape": 0.89,
+    "last_letter": 0.29,
+    "last_two": 0.26,
+    "last_three": 0.02,
+    "word": 0.48,
+    "previous_tag": 0.47,
+    "earlier_tag": 0.14,
+    "previous_word": 0.24,
+    "rare": 0.4,
 }
-NOISE = 1.0
-VOTERS = 12
+NOISE = 2.26
+VOTERS = 24
 CUES = tuple(WEIGHTS)
-_WORD, _PREVIOUS_TAG, _EARLIER_TAG, _PREVIOUS_WORD = range(5, 9)
+_WORD, _PREVIOUS_TAG, _EARLIER_TAG, _PREVIOUS_WORD, _RARE = range(5, 10)
+_RARE_USES = 4  # an unknown word behaves like those that were read at most this often
 _RUNS = re.compile(r"(.)\1+")
 
 
@@ -55,7 +57,7 @@ def spelling(word: str) -> tuple[str, ...]:
 def word_contexts(
     sentences: Sequence[Sequence[tuple[str, str]]], symbol: Callable[[str], int]
 ) -> tuple[Ints, Ints]:
-    """For each (word, tag) of the sentences, the cues' values, and the tag's symbol."""
+    """For each (word, tag) of the sentences, the cues' values but rarity, and the tag's symbol."""
     types: dict[tuple[str, str], int] = {}
     tokens = [types.setdefault(pair, len(types)) for sentence in sentences for pair in sentence]
     known = [[symbol(name) for name in (*spelling(word), tag)] for word, tag in types]
@@ -69,12 +71,26 @@ def word_contexts(
     return np.column_stack([rows[:, :-1], *before]), tags
 
 
+def with_rarity(values: np.ndarray, symbols: Symbols) -> Ints:
+    """A whole treebank's `word_contexts`, with the one cue that depends on all of them."""
+    words = values[:, _WORD]
+    return np.column_stack([values, _rarity(np.bincount(words)[words], symbols)])
+
+
+def _rarity(uses: np.ndarray, symbols: Symbols) -> Ints:
+    return np.where(uses <= _RARE_USES, symbols.find("yes"), symbols.find("no")).astype(np.int32)
+
+
 class Lexicon:
     """Tags sentences from a table of word chunks, whose outcomes are tags."""
 
     def __init__(self, table: ChunkTable, symbols: Symbols) -> None:
         self.table, self.symbols = table, symbols
         self._tags = np.array([symbols.find(tag) for tag in table.outcome_names], np.int32)
+        # One place more than there are symbols, so that an unknown word's −1 finds no uses.
+        self._rare = _rarity(
+            np.bincount(table.values[:, _WORD], table.counts, len(symbols) + 1), symbols
+        )
         self._spelling = lru_cache(maxsize=2**17)(lambda w: [*map(symbols.find, spelling(w))])
 
     def readings(
@@ -85,6 +101,7 @@ class Lexicon:
         if all(given):
             return [[(tag, 1.0)] for tag in given if tag]
         spellings = np.array([self._spelling(word) for word in words], np.int32)
+        spellings = np.column_stack([spellings, self._rare[spellings[:, _WORD]]])
         fixed = np.array([self.symbols.find(tag) if tag else 0 for tag in given], np.int32)
         table, names = self.table, self.table.outcome_names
         tags, shares = _tag(table.index, table.weights, table.noise, self._tags, spellings, fixed)
@@ -106,7 +123,7 @@ def _tag(
     for word in range(len(fixed)):
         for cue in range(_WORD + 1):
             query[cue] = spellings[word, cue]
-        tag = fixed[word]
+        query[_RARE], tag = spellings[word, -1], fixed[word]
         if not tag:
             n = retrieve(index, query, weights, ANY, NO_SOURCE, found, activations)
             n = tally(index.outcomes, found[:n], activations, noise, tags[word], shares[word])

@@ -75,7 +75,8 @@ def process_sentences(
     """The tables that the reading model needs, indexed by the sentences' displayed words."""
     parser = Parser(memory, settings)
     words: dict[int, dict[str, Any]] = {}
-    gaps, trees = [], []
+    gaps: list[tuple[int, str, int]] = []
+    trees = []
     for sentence in sentences:
         found = parser.derive(sentence)
         timed = _retrieve(parser, parser.blind, found.rows, found.best[1:-1])
@@ -94,7 +95,7 @@ def process_sentences(
     rebuilt = pd.DataFrame(columns=["row", "action", "label", "step_activation"])
     return Parse(
         table,
-        links.astype({"row": int, "filler": int}),
+        links.astype({"row": int, "label": str, "filler": int}),
         rebuilt.astype({"row": int, "step_activation": float}),
         tuple(trees),
     )
@@ -121,7 +122,7 @@ def _add_words(
         if not word["tag"] or (_is_punctuation(word["tag"]) and not _is_punctuation(tag)):
             word["tag"] = tag
     after = rows[timed.made][:, [state.STEP, state.DEPTH, state.FILLER]]
-    columns = timed.tokens, timed.activation, timed.base, *after.T
+    columns: list[np.ndarray] = [timed.tokens, timed.activation, timed.base, *after.T]
     for token, activation, base, taken, depth, filler in zip(
         *(column.tolist() for column in columns), strict=True
     ):

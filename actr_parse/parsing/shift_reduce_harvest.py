@@ -1,9 +1,9 @@
 """From a treebank to a memory of shift-reduce steps and of words."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from actr_parse.trees.node import EMPTY, Node, category, tagged_words
 
 SYSTEM = "shift-reduce"
 _TREES_IN_A_PART = 4000
+_USES_TO_LEARN_FROM = 40_000
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,8 @@ class Uses:
     `legal` has a bit for each kind of outcome that could have been retrieved instead.
     """
 
-    values: Ints
-    outcomes: Ints
+    values: np.ndarray
+    outcomes: np.ndarray
     sources: Ints
     legal: np.ndarray
 
@@ -49,20 +50,25 @@ class _Part:
 
 def gold_steps(tree: Node, preset: Preset) -> list[sr.Step]:
     """The steps that build as much of a tree's annotation as the preset keeps."""
-    if not (preset.function_tags and preset.all_gaps):
-        (tree,) = _simplified(tree, preset, False)
-    return sr.oracle(tree, preset.outward)
+    return sr.oracle(_plain(tree) if preset.plain else tree, preset.outward)
 
 
-def _simplified(node: Node, preset: Preset, in_filler: bool) -> list[Node]:
-    indexed = (node.label if node.word is None else node.word).rpartition("-")[2].isdigit()
-    if node.word is not None:
-        return [node] if node.label != EMPTY or preset.all_gaps or indexed or in_filler else []
-    children = [kept for child in node.children for kept in _simplified(child, preset, indexed)]
-    label = node.label
-    if not preset.function_tags:
-        label = category(label) + (label[label.rindex("-") :] if indexed else "")
-    return [Node(label, tuple(children))] if children else []
+@lru_cache(maxsize=2**12)
+def _index(label: str) -> str:
+    number = label.rpartition("-")[2]
+    return f"-{number}" if number.isdigit() else ""
+
+
+def _plain(phrase: Node) -> Node:
+    """The phrase without function tags, and with no empty elements but fillers and their gaps."""
+    index, children = _index(phrase.label), []
+    for child in phrase.children:
+        if child.word is None:
+            if (kept := _plain(child)).children:
+                children.append(kept)
+        elif child.label != EMPTY or _index(child.word) or (index and len(phrase.children) == 1):
+            children.append(child)
+    return Node(category(phrase.label) + index, tuple(children))
 
 
 def _harvest_part(trees: Sequence[Node], preset: Preset) -> _Part:
@@ -81,16 +87,18 @@ def _harvest_part(trees: Sequence[Node], preset: Preset) -> _Part:
     encoded = np.array([state.encode_step(step, symbols.add) for step in steps], np.int32)
     names = np.array([symbols.add(step.name) for step in steps], np.int32)
     paths = state.cue_paths(list(preset.weights))
-    seen = [state.contexts(readings[read], encoded[taken], paths) for read, taken in numbered]
+    lengths = [len(taken) for _, taken in numbered]
+    ends = np.cumsum(lengths, dtype=int)
+    values = np.empty((sum(lengths), len(paths)), np.min_scalar_type(len(symbols)))
+    legal = np.empty(len(values), np.int64)
+    for (read, taken), end in zip(numbered, ends, strict=True):
+        own = slice(end - len(taken), end)
+        values[own], legal[own] = state.contexts(readings[read], encoded[taken], paths)
     sources = np.arange(len(sentences), dtype=np.int32)
-    step_uses = Uses(
-        np.concatenate([np.zeros((0, len(paths)), np.int32), *(values for values, _ in seen)]),
-        names[[step for _, taken in numbered for step in taken]],
-        sources.repeat([len(taken) for _, taken in numbered]),
-        np.concatenate([np.zeros(0, np.int64), *(legal for _, legal in seen)]),
-    )
-    values, tags = lexicon.word_contexts(sentences, symbols.add)
-    word_uses = Uses(values, tags, sources.repeat([*map(len, sentences)]), np.full(len(tags), -1))
+    outcomes = names[[step for _, taken in numbered for step in taken]]
+    step_uses = Uses(values, outcomes, sources.repeat(lengths), legal)
+    cues, tags = lexicon.word_contexts(sentences, symbols.add)
+    word_uses = Uses(cues, tags, sources.repeat([*map(len, sentences)]), np.full(len(tags), -1))
     return _Part(symbols.names, step_uses, word_uses, reasons)
 
 
@@ -98,7 +106,8 @@ def _joined(parts: Sequence[_Part], table: str, symbols: Symbols) -> Uses:
     """The parts' uses in common symbols and sentence numbers."""
     columns, sentences = [], 0
     for part in parts:
-        common = np.array([symbols.add(name) for name in part.names], np.int32)
+        common = np.array([symbols.add(name) for name in part.names])
+        common = common.astype(np.min_scalar_type(len(symbols)))
         uses = getattr(part, table)
         columns.append(
             (common[uses.values], common[uses.outcomes], uses.sources + sentences, uses.legal)
@@ -107,8 +116,20 @@ def _joined(parts: Sequence[_Part], table: str, symbols: Symbols) -> Uses:
     return Uses(*map(np.concatenate, zip(*columns, strict=True)))
 
 
+def _learned(table: ChunkTable, uses: Uses, outcomes: np.ndarray) -> ChunkTable:
+    """The table with the weights and noise that best predict a fixed sample of its own uses."""
+    from actr_parse.memory.attention import learn_attention
+
+    rows = np.sort(np.random.default_rng(0).permutation(len(outcomes))[:_USES_TO_LEARN_FROM])
+    return learn_attention(
+        table, uses.values[rows], outcomes[rows], uses.sources[rows], uses.legal[rows], voters=48
+    )
+
+
 def harvest(treebank: Treebank, preset: Preset, learn: bool = False, jobs: int = 1) -> Memory:
     """A memory of the treebank, with the preset's weights or, if `learn`, with learned ones."""
+    if learn and not preset.noise:
+        raise InputError("The paper's weights are all 1. Leave out --preset paper, or --learn.")
     trees = treebank.trees
     slices = [trees[i : i + _TREES_IN_A_PART] for i in range(0, len(trees), _TREES_IN_A_PART)]
     parts = run_parts(partial(_harvest_part, preset=preset), slices, jobs, "Harvesting")
@@ -120,12 +141,15 @@ def harvest(treebank: Treebank, preset: Preset, learn: bool = False, jobs: int =
     provenance = Provenance.of(treebank, used, left_out)
     symbols = Symbols(state.FIXED_SYMBOLS)
 
-    def table(name: str, weights: dict[str, float], noise: float) -> ChunkTable:
-        uses = _joined(parts, name, symbols)
+    steps, words = _joined(parts, "steps", symbols), _joined(parts, "words", symbols)
+    words = replace(words, values=lexicon.with_rarity(words.values, symbols))
+    del parts
+
+    def table(uses: Uses, weights: Mapping[str, float], noise: float) -> ChunkTable:
         distinct, outcomes = np.unique(uses.outcomes, return_inverse=True)
         names = [symbols.names[outcome] for outcome in distinct]
-        kinds = [state.step_kind(sr.Step.named(step)) for step in names] if name == "steps" else 0
-        return make_table(
+        kinds = [state.step_kind(sr.Step.named(name)) for name in names] if uses is steps else 0
+        made = make_table(
             list(weights),
             uses.values,
             outcomes,
@@ -136,10 +160,11 @@ def harvest(treebank: Treebank, preset: Preset, learn: bool = False, jobs: int =
             weights=list(weights.values()),
             noise=noise,
         )
+        return _learned(made, uses, outcomes) if learn else made
 
     tables = {
-        "steps": table("steps", dict(preset.weights), preset.noise),
-        "words": table("words", lexicon.WEIGHTS, lexicon.NOISE),
+        "steps": table(steps, preset.weights, preset.noise),
+        "words": table(words, lexicon.WEIGHTS, lexicon.NOISE),
     }
     meta = {name: value for name, value in vars(preset).items() if name not in ("weights", "noise")}
     return Memory(SYSTEM, symbols, tables, provenance, meta)

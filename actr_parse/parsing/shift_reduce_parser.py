@@ -59,7 +59,8 @@ class Parser:
         weights = self.table.weights_with(settings.cue_weights)
         hidden = np.where([state.sees_ahead(cue) for cue in self.table.cues], 0.0, weights)
         voters, paths = settings.voters or self.preset.voters, state.cue_paths(self.table.cues)
-        self.blind = Chooser(encoded, paths, hidden, voters, float(self.table.noise))
+        noise, tolerance = float(self.table.noise), float(self.preset.tolerance)
+        self.blind = Chooser(encoded, paths, hidden, voters, noise, tolerance)
         self.seeing = self.blind._replace(weights=weights) if settings.lookahead else self.blind
         self._reading = lru_cache(maxsize=2**17)(self._encode)
 

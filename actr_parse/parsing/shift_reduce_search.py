@@ -25,13 +25,31 @@ MARGIN = 9.0  # a parse is dropped once it is e^9 times less probable than the b
 
 
 class Chooser(NamedTuple):
-    """What it takes to choose a step. With `noise` 0, each of the `voters` has one vote."""
+    """A memory's encoded steps, its cues' paths, and the settings that a `Preset` explains."""
 
     steps: Ints
     paths: Ints
     weights: Floats
     voters: int
     noise: float
+    tolerance: float
+
+
+@njit(cache=True)
+def _log_recall(index: Index, chooser: Chooser, query: Ints, activation: float) -> float:
+    """ln of ACT-R's probability of recall, 1 / (1 + exp((τ − A) / s)).
+
+    Shares sum to 1 however badly every chunk fits, so without this a parse would pay nothing for
+    wandering into states that resemble no past one. τ lies `tolerance` times s below what a
+    chunk that matched every cue would receive.
+    """
+    if chooser.noise == 0 or chooser.tolerance == 0:
+        return 0.0
+    perfect = 0.0
+    for cue in range(len(query)):
+        if 0 <= query[cue] < index.strengths.shape[1]:
+            perfect += chooser.weights[cue] * index.strengths[cue, query[cue]]
+    return -np.logaddexp(0.0, (perfect - activation) / chooser.noise - chooser.tolerance)
 
 
 @njit(cache=True, inline="always")
@@ -49,8 +67,10 @@ def _offer(scores: Floats, items: Ints, count: int, score: float, state: int, st
 
 
 @njit(cache=True)
-def _with_room(rows: Ints, needed: int) -> Ints:
-    return rows if needed <= len(rows) else np.concatenate((rows, np.zeros_like(rows)))
+def _with_room(rows: np.ndarray, needed: int) -> np.ndarray:
+    while len(rows) < needed:
+        rows = np.concatenate((rows, np.zeros_like(rows)))
+    return rows
 
 
 @njit(cache=True, nogil=True)
@@ -63,7 +83,7 @@ def search(
     the search failed. The best state after a shift does not depend on any later token.
     """
     tokens, steps = len(starts) - 1, chooser.steps
-    rows = new_rows(readings, 4 * beam * (tokens + 1))
+    rows = new_rows(readings, 4 * min(beam, 8) * (tokens + 1))
     used = len(readings) + 3
     best = np.empty(tokens + 2, np.int32)
     query = np.empty(len(chooser.paths), np.int32)
@@ -112,6 +132,7 @@ def search(
                 legal = legal_kinds(rows, state, tokens)
                 n = retrieve(index, query, chooser.weights, legal, NO_SOURCE, found, activations)
                 n = tally(index.outcomes, found[:n], activations, chooser.noise, choices, shares)
+                score += _log_recall(index, chooser, query, activations[0])
                 for choice in range(n):
                     total = score + np.log(shares[choice])
                     offered = _offer(new_scores, new_items, offered, total, state, choices[choice])
@@ -120,7 +141,7 @@ def search(
             for parse in range(count):
                 busy |= not ends_word(steps[items[parse, 1], KIND])
 
-        if count == 0:  # memory holds no legal step, which can only be so after the last word
+        if count == 0:  # no legal step in memory: possible only after the last word
             states[0], failed = stuck, True
         rows = _with_room(rows, used + beam)
         for parse in range(count):
@@ -146,13 +167,13 @@ def history(rows: Ints, state: int) -> Ints:
 def integrate(
     index: Index, chooser: Chooser, rows: Ints, starts: Ints
 ) -> tuple[Ints, Ints, Ints, Ints, Floats]:
-    """From each token's state in `starts`, retrieve and take steps until the next word is asked for.
+    """From each token's state in `starts`, retrieve and take steps until a shift or the end.
 
     Returns the rows with the new states added, and for each retrieval the state that it led to,
     its cues' values, its chunks and their activations.
     """
     used, count, room = len(rows), 0, 4 * len(starts)
-    made, queries = np.zeros((room, 1), np.int32), np.zeros((room, len(chooser.paths)), np.int32)
+    made, queries = np.zeros(room, np.int32), np.zeros((room, len(chooser.paths)), np.int32)
     found = np.zeros((room, chooser.voters), np.int32)
     activations = np.zeros((room, chooser.voters))
     choices, shares = np.empty(chooser.voters, np.int32), np.empty(chooser.voters)
@@ -161,7 +182,7 @@ def integrate(
             if count == len(made):
                 made, queries = _with_room(made, count + 1), _with_room(queries, count + 1)
                 found = _with_room(found, count + 1)
-                activations = np.concatenate((activations, activations))
+                activations = _with_room(activations, count + 1)
             read_cues(rows, state, chooser.paths, queries[count])
             chunks, active = found[count], activations[count]
             legal = legal_kinds(rows, state, len(starts))
@@ -173,11 +194,11 @@ def integrate(
             step = choices[0]
             rows = _with_room(rows, used + 1)
             take_step(rows, state, used, chooser.steps, step)
-            made[count, 0], state = used, used
+            made[count], state = used, used
             used, count = used + 1, count + 1
             if ends_word(chooser.steps[step, KIND]):
                 break
-    return rows[:used], made[:count, 0].copy(), queries[:count], found[:count], activations[:count]
+    return rows[:used], made[:count], queries[:count], found[:count], activations[:count]
 
 
 @njit(cache=True)

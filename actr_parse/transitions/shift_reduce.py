@@ -22,17 +22,17 @@ MAX_UNARY = 4  # reductions in a row
 class Step(NamedTuple):
     """`head` is the side, `left` or `right`, from which a binary reduction takes its head.
 
-    `index` is a filler's or a gap's index in a treebank, `LINKED` in a retrieved step, or empty.
+    `link` is a filler's or a gap's index in a treebank, `LINKED` in a retrieved step, or empty.
     """
 
     action: str
     label: str = ""
     head: str = ""
-    index: str = ""
+    link: str = ""
 
     @property
     def name(self) -> str:
-        label = f"{self.label}-{LINKED}" if self.index else self.label
+        label = f"{self.label}-{LINKED}" if self.link else self.label
         return " ".join(filter(None, (self.action, label, self.head)))
 
     @classmethod
@@ -96,10 +96,10 @@ def fillers(steps: Sequence[Step]) -> dict[int, int]:
     built: dict[str, int] = {}
     links = {}
     for place, step in enumerate(steps):
-        if step.index and step.action != GAP:
-            built[step.index] = place
-        elif step.index in built:
-            links[place] = built[step.index]
+        if step.link and step.action != GAP:
+            built[step.link] = place
+        elif step.link in built:
+            links[place] = built[step.link]
     return links
 
 
@@ -108,7 +108,7 @@ def as_remembered(steps: Sequence[Step]) -> list[Step]:
     last_gaps = {filler: gap for gap, filler in fillers(steps).items()}
     linked = {*last_gaps, *last_gaps.values()}
     return [
-        step._replace(index=LINKED if place in linked else "") if step.index else step
+        step._replace(link=LINKED if place in linked else "") if step.link else step
         for place, step in enumerate(steps)
     ]
 

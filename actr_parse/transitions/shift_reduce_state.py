@@ -12,22 +12,22 @@ from numba import njit
 from numpy.typing import NDArray
 
 from actr_parse.transitions import shift_reduce as sr
-from actr_parse.trees.node import EMPTY, ROOT, category
+from actr_parse.trees.node import EMPTY, ROOT
 
 Ints = NDArray[np.int32]
 
 # A row's columns. First symbols: of any tree, of a token, and of a state.
-LABEL, CATEGORY, LEMMA, WORD, CLASS, ACTION, CARRYING, LENGTH, HEIGHT = range(9)
+LABEL, LEMMA, WORD, CLASS, ACTION, CARRYING, LENGTH = range(7)
 # Other rows: parts of the tree, the tree under it on the stack, the state before the step, the
 # next token's reading, the innermost filler that awaits a gap, and the filler that this gap took.
-HEAD, LEFT, RIGHT, FIRST, LAST, BELOW, BEFORE, NEXT, FILLER, FILLED = range(9, 19)
+HEAD, LEFT, RIGHT, FIRST, LAST, BELOW, BEFORE, NEXT, FILLER, FILLED = range(7, 17)
 # Counts: the step taken, tokens shifted, tokens in the tree, trees on the stack, gaps since the
 # last shift, and unary reductions in a row.
-STEP, POSITION, TOKENS, DEPTH, GAPS, UNARIES = range(19, 25)
-COLUMNS = 25
+STEP, POSITION, TOKENS, DEPTH, GAPS, UNARIES = range(17, 23)
+COLUMNS = 23
 
-# An encoded step's columns, after LABEL and CATEGORY. FILLER_BACK is how many steps earlier a
-# gold gap's filler was built; a retrieved gap takes the innermost filler.
+# An encoded step's columns, after LABEL and, for a gap, LEMMA. FILLER_BACK is how many steps
+# earlier a gold gap's filler was built; a retrieved gap takes the innermost filler.
 KIND, STEP_ACTION, HEAD_LEFT, IS_FILLER, FILLER_BACK = range(2, 7)
 SHIFT, UNARY, BINARY, PART, GAP, LINKED_GAP, UNARY_ROOT, BINARY_ROOT = range(8)
 
@@ -43,27 +43,25 @@ _OF_A_TREE = {
     "head_tag": (HEAD, LABEL),
     "left": (LEFT, LABEL),
     "right": (RIGHT, LABEL),
-    "category": (CATEGORY,),
     "head_class": (HEAD, CLASS),
-    "first_tag": (FIRST, LABEL),
     "first_word": (FIRST, WORD),
-    "last_tag": (LAST, LABEL),
     "last_word": (LAST, WORD),
-    "left_head": (LEFT, HEAD, LEMMA),
-    "right_head": (RIGHT, HEAD, LEMMA),
     "left_head_tag": (LEFT, HEAD, LABEL),
-    "right_head_tag": (RIGHT, HEAD, LABEL),
+    "right_head_class": (RIGHT, HEAD, CLASS),
+    "left_right": (LEFT, RIGHT, LABEL),
+    "right_left": (RIGHT, LEFT, LABEL),
+    "right_right": (RIGHT, RIGHT, LABEL),
     "length": (LENGTH,),
 }
 # Each cue is a path of columns from the state. Tree 0 is the top of the stack.
 CUES = {
     f"tree{depth}_{name}": (BELOW,) * depth + path
-    for depth in range(5)
+    for depth in range(4)
     for name, path in _OF_A_TREE.items()
 } | {
     "antecedent": (CARRYING,),
     "previous_action": (ACTION,),
-    "stack_size": (HEIGHT,),
+    "filler": (FILLER, LABEL),
     "next_word": (NEXT, WORD),
     "next_tag": (NEXT, LABEL),
     "next_class": (NEXT, CLASS),
@@ -86,7 +84,7 @@ def sees_ahead(cue: str) -> bool:
 def encode_token(word: str, tag: str, lemma: str, symbol: Callable[[str], int]) -> list[int]:
     """A reading's columns, from LABEL to CLASS."""
     word_class = _TAG_CLASSES.get(tag, tag[:2])
-    return [symbol(name) for name in (tag, tag, lemma, word.lower(), word_class)]
+    return [symbol(name) for name in (tag, lemma, word.lower(), word_class)]
 
 
 def step_kind(step: sr.Step) -> int:
@@ -94,18 +92,18 @@ def step_kind(step: sr.Step) -> int:
     if step.action == sr.SHIFT:
         return SHIFT
     if step.action == sr.GAP:
-        return LINKED_GAP if step.index else GAP
+        return LINKED_GAP if step.link else GAP
     if step.action == sr.UNARY:
         return UNARY_ROOT if step.label == ROOT else UNARY
     return BINARY_ROOT if step.label == ROOT else PART if step.label[:1] == sr.PART else BINARY
 
 
 def encode_step(step: sr.Step, symbol: Callable[[str], int]) -> list[int]:
-    """A gap's CATEGORY is the tag of empty elements, and its LABEL is the empty element."""
+    """A gap is a leaf whose word is the empty element."""
     gap, kind = step.action == sr.GAP, step_kind(step)
-    label, plain = symbol(step.label), symbol(EMPTY if gap else category(step.label))
-    is_filler = bool(step.index) and not gap
-    return [label, plain, kind, symbol(step.action), step.head == "left", is_filler, 0]
+    label, word = map(symbol, (EMPTY, step.label) if gap else (step.label, ""))
+    is_filler = bool(step.link) and not gap
+    return [label, word, kind, symbol(step.action), step.head == "left", is_filler, 0]
 
 
 @njit(cache=True)
@@ -166,7 +164,6 @@ def take_step(rows: Ints, state: int, new: int, steps: Ints, step: int) -> None:
     rows[new, DEPTH] = rows[rows[new, BELOW], DEPTH] + 1
     rows[new, CARRYING] = _YES if rows[new, FILLER] else _NO
     rows[new, LENGTH] = _SIZE_SYMBOLS[min(rows[new, TOKENS], len(_SIZE_SYMBOLS) - 1)]
-    rows[new, HEIGHT] = _SIZE_SYMBOLS[min(rows[new, DEPTH], len(_SIZE_SYMBOLS) - 1)]
 
 
 @njit(cache=True, inline="always")
@@ -179,8 +176,8 @@ def _push_leaf(rows: Ints, state: int, new: int, steps: Ints, step: int) -> None
         rows[new, POSITION] += 1
         rows[new, TOKENS], rows[new, GAPS] = 1, 0
         return
-    rows[new, LABEL] = rows[new, CATEGORY] = rows[new, CLASS] = steps[step, CATEGORY]
-    rows[new, LEMMA] = rows[new, WORD] = steps[step, LABEL]
+    rows[new, LABEL] = rows[new, CLASS] = steps[step, LABEL]
+    rows[new, LEMMA] = rows[new, WORD] = steps[step, LEMMA]
     rows[new, GAPS] += 1
     if steps[step, KIND] == LINKED_GAP:
         filler = rows[state, FILLER]
@@ -193,7 +190,7 @@ def _push_leaf(rows: Ints, state: int, new: int, steps: Ints, step: int) -> None
 def _reduce(rows: Ints, state: int, new: int, steps: Ints, step: int) -> None:
     unary = steps[step, KIND] in (UNARY, UNARY_ROOT)
     left, right = (state, 0) if unary else (rows[state, BELOW], state)
-    rows[new, LABEL], rows[new, CATEGORY] = steps[step, LABEL], steps[step, CATEGORY]
+    rows[new, LABEL] = steps[step, LABEL]
     rows[new, LEFT], rows[new, RIGHT], rows[new, BELOW] = left, right, rows[left, BELOW]
     rows[new, HEAD] = rows[left if steps[step, HEAD_LEFT] else state, HEAD]
     rows[new, FIRST], rows[new, LAST] = rows[left, FIRST], rows[state, LAST]
@@ -205,7 +202,7 @@ def _reduce(rows: Ints, state: int, new: int, steps: Ints, step: int) -> None:
 
 @njit(cache=True)
 def follow(readings: Ints, steps: Ints) -> Ints:
-    """The rows of a known derivation, one reading a token. The last rows are its states, in order."""
+    """The rows of a known derivation, one reading a token. Its states come last, in order."""
     rows = new_rows(readings, len(steps) + 1)
     start = len(readings) + 2
     rows[start, NEXT] = 1

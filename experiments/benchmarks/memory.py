@@ -1,0 +1,114 @@
+"""Retrieval, harvesting and shift-reduce parsing. Retrieval is set against a NumPy full scan."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+import actr_parse
+from actr_parse.data.text import Sentence
+from actr_parse.data.treebanks import load_treebank
+from actr_parse.memory.store import load_memory
+from actr_parse.parsing.settings import ParserSettings
+from actr_parse.parsing.systems import parse_sentences
+from actr_parse.trees.node import tagged_words
+
+SCANS = 40
+
+
+def _seconds(work, *arguments, repeats=3):
+    """The least CPU time of a few runs, so that loading compiled code does not count."""
+    times = []
+    for _ in range(repeats):
+        start = time.process_time()
+        work(*arguments)
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def _queries(held_out, memory):
+    """The states of held-out trees in `memory`'s symbols, in the order of their sentences."""
+    symbols = np.array([memory.symbols.find(name) for name in held_out.symbols.names])
+    table = held_out.tables["steps"]
+    return symbols[table.values[np.argsort(table.sources, kind="stable")]]
+
+
+def _full_scans(table, queries):
+    columns = np.ascontiguousarray(table.values.T)
+    for query in queries:
+        activation = table.base.copy()
+        for match in columns == query[:, None]:
+            activation += match * (20 - np.log(max(np.count_nonzero(match), 1)))
+        np.argpartition(-activation, 3)[:3]
+
+
+def _retrieval_us(held_out, memory):
+    queries, table = _queries(held_out, memory), memory.tables["steps"]
+    return 1e6 * _seconds(table.retrieve, queries, memory.meta["voters"]) / len(queries)
+
+
+def _retrieval():
+    dev, paper = actr_parse.harvest("ptb-sample:dev", preset="paper"), load_memory("paper")
+    table, ours = paper.tables["steps"], _retrieval_us(dev, paper)
+    queries = _queries(dev, paper)
+    scan = 1e6 * _seconds(_full_scans, table, queries[:: len(queries) // SCANS][:SCANS]) / SCANS
+    yield {
+        "job": f"One exact retrieval of 3 from {len(table):,} chunks",
+        "value": ours,
+        "unit": "µs",
+        "floor": "40 µs, and 50 times a full scan",
+        "baseline": f"NumPy full scan: {scan:,.0f} µs",
+        "ratio": scan / ours,
+    }
+    dev, small = actr_parse.harvest("ptb-sample:dev"), load_memory("shift-reduce")
+    large = actr_parse.harvest("open")
+    before, after = _retrieval_us(dev, small), _retrieval_us(dev, large)
+    yield {
+        "job": f"One exact retrieval of 24 from {len(large.tables['steps']):,} chunks",
+        "value": after,
+        "unit": "µs",
+        "floor": "at most 4 times slower than from a tenth of the chunks",
+        "baseline": f"from {len(small.tables['steps']):,} chunks: {before:.1f} µs",
+        "ratio": after / before,
+    }
+
+
+def _harvest():
+    with tempfile.TemporaryDirectory() as folder:
+        out = Path(folder, "sample.memory")
+        command = [sys.executable, "-m", "actr_parse", "harvest", "ptb-sample", "--out", out]
+        subprocess.run(command, check=True, capture_output=True)  # fills numba's cache
+        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as child:
+            usage = os.wait4(child.pid, 0)[2]
+    job = "`harvest ptb-sample`, the whole command"
+    yield {"job": job, "value": usage.ru_utime + usage.ru_stime, "unit": "s", "floor": "4 s"}
+    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    yield {"job": "The same, peak memory", "value": megabytes, "unit": "MB", "floor": "400 MB"}
+    seconds = _seconds(actr_parse.harvest, "ptb-sample", repeats=2)
+    yield {"job": "The same from Python, libraries loaded", "value": seconds, "unit": "s"}
+
+
+def _parsing():
+    tokens = [
+        next(zip(*tagged_words(t), strict=True)) for t in load_treebank("ptb-sample:dev").trees
+    ]
+    sentences = [Sentence(words, tuple(range(len(words)))) for words in tokens]
+    for name, floor in ("paper", "4,000 words/s"), ("shift-reduce", None):
+        seconds = _seconds(parse_sentences, sentences, load_memory(name), ParserSettings())
+        yield {
+            "job": f"Tag and parse freely with the `{name}` memory",
+            "value": sum(map(len, tokens)) / seconds,
+            "unit": "words/s",
+            "floor": floor,
+        }
+
+
+def measure():
+    # The command goes first, since a child's peak memory starts from its parent's size.
+    yield from _harvest()
+    yield from _parsing()
+    yield from _retrieval()
