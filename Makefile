@@ -1,28 +1,34 @@
 PYTHON ?= python3
-BIN := .venv/bin
+# Another interpreter, as in `make test PYTHON=python3.13`, gets an environment of its own.
+VENV ?= .venv$(if $(filter python3,$(PYTHON)),,-$(notdir $(PYTHON)))
+BIN := $(VENV)/bin
+# `dev` brings PyTorch on Python 3.11 only. Elsewhere add `neural`, or the neural tests skip.
+EXTRAS ?= dev,cluster
 
-.PHONY: demo test benchmark
+.PHONY: demo test install-dev benchmark
 
-demo: .venv/installed
+demo: $(VENV)/installed
 	$(BIN)/actr-parse demo --out demo
 
-test: .venv/installed-dev
+test: install-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest -n 2 --dist loadfile
 
-benchmark: .venv/installed-dev
+benchmark: install-dev
 	$(BIN)/python experiments/benchmark.py
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
+install-dev: $(VENV)/installed-$(EXTRAS)
 
-.venv/installed: setup.cfg | $(BIN)/python
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: setup.cfg | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-.venv/installed-dev: setup.cfg | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[dev,neural,cluster]'
-	touch $@ .venv/installed
+$(VENV)/installed-$(EXTRAS): setup.cfg | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[$(EXTRAS)]'
+	touch $@ $(VENV)/installed

@@ -1,11 +1,12 @@
 """Where files live, and how they are read and written without loss."""
 
+import atexit
 import hashlib
 import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
@@ -23,7 +24,28 @@ def bundled(folder: str) -> Path:
 
 def cache_dir() -> Path:
     """The folder for downloads and for anything that can be made again."""
-    return Path(os.environ.get("ACTR_PARSE_CACHE") or platformdirs.user_cache_dir("actr-parse"))
+    folder = os.environ.get("ACTR_PARSE_CACHE") or platformdirs.user_cache_dir("actr-parse")
+    return Path(folder).expanduser()
+
+
+def move_library_caches() -> None:
+    """For a home folder that cannot be written, as in a container or on a compute node.
+
+    Numba, PyTensor and ArviZ would fail there, and Matplotlib would warn.
+    """
+    if cache_dir().is_dir():
+        os.environ.setdefault("ACTR_PARSE_CACHE", str(cache_dir()))  # it may hold corpora
+    folder = cache_dir() / "libraries"
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    if not os.access(folder, os.W_OK):
+        folder = Path(tempfile.mkdtemp(prefix="actr-parse-"))
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    os.environ["XDG_CACHE_HOME"] = str(folder)
+    os.environ.setdefault("NUMBA_CACHE_DIR", str(folder / "numba"))
+    os.environ.setdefault("MPLCONFIGDIR", str(folder / "matplotlib"))
+    flags = os.environ.get("PYTENSOR_FLAGS", "")  # later flags win
+    os.environ["PYTENSOR_FLAGS"] = f'base_compiledir="{(folder / "pytensor").as_posix()}",{flags}'
 
 
 def sha256(path: StrPath) -> str:
@@ -74,10 +96,16 @@ def atomic_folder(path: StrPath) -> Iterator[Path]:
     target = Path(path)
     with _staging(target, target) as scratch:
         yield scratch
-        for entry in sorted(scratch.iterdir()):
-            if entry.is_dir() and (target / entry.name).is_dir():
-                shutil.copytree(
-                    entry, target / entry.name, copy_function=os.replace, dirs_exist_ok=True
-                )
-            else:
-                entry.replace(target / entry.name)
+        try:
+            _move_entries(scratch, target)
+        except KeyboardInterrupt:  # too late to stop: half would be old and half new
+            _move_entries(scratch, target)
+            raise
+
+
+def _move_entries(source: Path, target: Path) -> None:
+    for entry in sorted(source.iterdir()):
+        if entry.is_dir() and (target / entry.name).is_dir():
+            _move_entries(entry, target / entry.name)
+        else:
+            entry.replace(target / entry.name)

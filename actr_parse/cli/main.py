@@ -1,18 +1,50 @@
 """The `actr-parse` command."""
 
 import gc
+import inspect
 import sys
+import warnings
+from collections.abc import Callable
+from functools import wraps
 from importlib import import_module
+from typing import Annotated, Any
 
 import typer
 
-from actr_parse.errors import InputError
-from actr_parse.progress import say
+from actr_parse.cli.stopping import clean_stops
+from actr_parse.jobs import long_job
 
 COMMANDS = (
     "demo", "harvest", "parse", "evaluate", "read", "garden-path", "fit", "compare-fits",
     "train", "surprisal", "compare", "data",
 )  # fmt: skip
+
+Cluster = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Use the workers of this dask scheduler, not --jobs."),
+]
+
+
+def _as_job(command: Callable[..., None]) -> Callable[..., None]:
+    """A command with `--jobs` also takes `--cluster`. Its job lasts until its output is written."""
+    signature = inspect.signature(command)
+    if "jobs" not in signature.parameters:
+        return command
+
+    @wraps(command)
+    def run(cluster: str | None, **options: Any) -> None:
+        with long_job(cluster):
+            command(**options)
+            sys.stdout.flush()
+
+    cluster = inspect.Parameter(
+        "cluster", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Cluster
+    )
+    vars(run)["__signature__"] = signature.replace(
+        parameters=[*signature.parameters.values(), cluster]
+    )
+    run.__annotations__ = {**command.__annotations__, "cluster": Cluster}
+    return run
 
 
 def build_app() -> typer.Typer:
@@ -25,22 +57,19 @@ def build_app() -> typer.Typer:
         rich_markup_mode=None,
     )
     for name in COMMANDS:
-        try:
-            command = import_module(f"actr_parse.cli.{name.replace('-', '_')}").command
-        except ModuleNotFoundError:  # UNFINISHED
-            continue
+        command = import_module(f"actr_parse.cli.{name.replace('-', '_')}").command
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:
-            app.command(name)(command)
-    app.callback()(lambda: None)
+            app.command(name)(_as_job(command))
+    # Typer ends quietly on a closed pipe, if it is still running when that comes to light.
+    app.callback(result_callback=lambda _: sys.stdout.flush())(lambda: None)
     return app
 
 
 def main(arguments: list[str] | None = None) -> None:
     gc.set_threshold(200_000)  # the default spends a third of a short run looking for cycles
-    try:
+    with clean_stops(), warnings.catch_warnings():
+        if not sys.warnoptions:  # libraries' warnings are for developers: PYTHONWARNINGS=default
+            warnings.simplefilter("ignore")
         build_app()(arguments, prog_name="actr-parse")
-    except InputError as error:
-        say(f"error: {error}")
-        sys.exit(2)

@@ -1,0 +1,104 @@
+"""The one way in which work is spread over cores and machines, and resumed after a stop."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import wraps
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from actr_parse.errors import InputError
+from actr_parse.jobs import local
+from actr_parse.jobs.kept import KeptParts, discard
+from actr_parse.jobs.local import report_progress
+from actr_parse.jobs.portable import JobError, PortableFile
+from actr_parse.progress import Bar
+
+__all__ = ["JobError", "PortableFile", "as_long_job", "long_job", "report_progress", "run_parts"]
+
+P = ParamSpec("P")
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+@dataclass
+class _Job:
+    client: Any = None
+    kept: list[Path] = field(default_factory=list)
+
+
+_job: ContextVar[_Job | None] = ContextVar("job", default=None)
+
+
+@contextmanager
+def long_job(cluster: Any = None) -> Iterator[_Job]:
+    """Within this block parts run on `cluster`, and those finished are kept until it succeeds.
+
+    `cluster` is a scheduler's address, a dask cluster or client, or None. A block inside another
+    is part of the outer job.
+    """
+    outer = _job.get()
+    job = _Job(outer.client, outer.kept) if outer else _Job()
+    with ExitStack() as stack:
+        if cluster is not None:
+            from actr_parse.jobs.cluster import connect
+
+            job.client = stack.enter_context(connect(cluster))
+        stack.callback(_job.reset, _job.set(job))
+        yield job
+    if outer is None:
+        discard(job.kept)
+
+
+def as_long_job(function: Callable[P, R]) -> Callable[P, R]:
+    """Make each call one `long_job`, on the function's keyword-only argument `cluster`."""
+
+    @wraps(function)
+    def run(*arguments: P.args, **options: P.kwargs) -> R:
+        with long_job(options.get("cluster")):
+            return function(*arguments, **options)
+
+    return run
+
+
+def run_parts(
+    work: Callable[[T], R], parts: Sequence[T], jobs: int, description: str, threads: bool = False
+) -> list[R]:
+    """`work` on each part, in order. Results do not depend on where the parts ran.
+
+    `work` and the parts must pickle, and hold everything that the results depend on: a file as a
+    `PortableFile`. `codec` lists what results may be made of. `threads` is for work that releases
+    Python's lock.
+    """
+    if jobs < 1:
+        raise InputError(f"--jobs must be at least 1, not {jobs}.")
+    # Sums are rounded differently by different numbers of threads.
+    with long_job() as job, threadpool_limits(1):
+        kept = KeptParts(work, parts, job.kept)
+        results: dict[int, R] = kept.load(description)
+        waiting = {number: part for number, part in enumerate(parts) if number not in results}
+        bar = Bar(description, len(parts), len(results))
+        with _start(job, work, waiting, min(jobs, len(waiting)), threads, bar) as finished, bar:
+            for number, result in finished:
+                results[number] = result
+                kept.add(number, result)
+                bar.update(number, 1)
+    return [results[number] for number in range(len(parts))]
+
+
+def _start(
+    job: _Job, work: Callable[[T], R], parts: dict[int, T], jobs: int, threads: bool, bar: Bar
+) -> AbstractContextManager[Iterator[tuple[int, R]]]:
+    """Gives numbered results as they finish. Leaving the block stops what still runs."""
+    if job.client is not None:
+        from actr_parse.jobs.cluster import on_cluster
+
+        return on_cluster(job.client, work, parts)
+    if jobs <= 1:
+        return local.in_turn(work, parts, bar)
+    if threads:
+        return local.in_threads(work, parts, jobs, bar)
+    return (local.in_forks if local.can_fork() else local.in_new_processes)(work, parts, jobs)

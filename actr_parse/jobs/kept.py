@@ -1,0 +1,98 @@
+"""Finished parts, kept in the cache until their job succeeds, so that a second try skips them."""
+
+import hashlib
+import pickle
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+from actr_parse.errors import InputError
+from actr_parse.files import atomic_file, cache_dir
+from actr_parse.jobs.portable import code_version
+from actr_parse.progress import say
+
+KEEP_AFTER_S = 3.0  # quicker work is not worth a write to disk
+FORGET_AFTER_S = 30 * 24 * 3600
+
+
+class _Digester(pickle.Pickler):
+    """Pickles are only hashed here, so equal values must give equal bytes in every process."""
+
+    def persistent_id(self, value: Any) -> Any:
+        return sorted(map(repr, value)) if type(value) in (set, frozenset) else None
+
+
+def digest(value: Any) -> str:
+    hashed = hashlib.sha256()
+    digester = _Digester(SimpleNamespace(write=hashed.update), protocol=5)
+    digester.fast = True  # no memo, which depends on which equal objects are the same object
+    digester.dump(value)
+    return hashed.hexdigest()[:32]
+
+
+class KeptParts:
+    """A folder for the work, and in it a file for each part, named for that part and the code.
+
+    Every file that is read or written is added to `used`.
+    """
+
+    def __init__(self, work: Any, parts: Sequence[Any], used: list[Path]) -> None:
+        self.parts, self.used, self.began = parts, used, time.monotonic()
+        self.unsaved: dict[int, Any] = {}
+        # Hashed before it runs, since running fills caches inside it.
+        self.folder = cache_dir() / "parts" / digest(work) if len(parts) > 1 else None
+
+    def _path(self, folder: Path, number: int) -> Path:
+        return folder / f"{digest((code_version(), self.parts[number]))}.npz"
+
+    def load(self, description: str) -> dict[int, Any]:
+        """The results that an earlier try left, by part."""
+        results: dict[int, Any] = {}
+        if self.folder is None or not self.folder.is_dir():
+            return results
+        from actr_parse.jobs import codec
+
+        for number in range(len(self.parts)):
+            path = self._path(self.folder, number)
+            with suppress(Exception):  # whatever is wrong with the file, the part is done again
+                results[number] = codec.read(path)
+                self.used.append(path)
+        if results:
+            say(f"{description}: resuming, with {len(results)} of {len(self.parts)} parts done.")
+        return results
+
+    def add(self, number: int, result: Any) -> None:
+        if self.folder is None:
+            return
+        self.unsaved[number] = result
+        if time.monotonic() - self.began < KEEP_AFTER_S:
+            return
+        from actr_parse.jobs import codec
+
+        try:
+            while self.unsaved:
+                number, result = self.unsaved.popitem()
+                self.used.append(self._path(self.folder, number))
+                with atomic_file(self.used[-1]) as scratch:
+                    codec.write(result, scratch)
+        except InputError as error:
+            say(f"warning: this job could not be resumed after a stop: {error}")
+            self.folder = None
+
+
+def discard(paths: list[Path]) -> None:
+    """Remove a job's parts, and with them any that were abandoned long ago."""
+    if not paths:
+        return
+    # Another run may be removing or writing the same files.
+    parts = paths[0].parents[1]
+    for path in parts.glob("*/*.npz"):
+        with suppress(OSError):
+            if path in paths or path.stat().st_mtime < time.time() - FORGET_AFTER_S:
+                path.unlink()
+    for folder in parts.glob("*"):
+        with suppress(OSError):
+            folder.rmdir()
