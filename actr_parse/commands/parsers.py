@@ -55,8 +55,10 @@ def parse_with(
 
 
 def training_hashes(parser: StrPath) -> set[str]:
-    """The SHA-256 of each file that a neural parser learnt from; empty for other parsers."""
-    if _is_rival(parser) or _is_memory(parser):
+    """The SHA-256 of each file that the parser learnt from. A memory keeps its own account."""
+    if _is_rival(parser):
+        return rivals.rival_training_hashes(os.fspath(parser))
+    if _is_memory(parser):
         return set()
     path = _neural_file(parser)
     from actr_parse.neural.predict import cached_parser

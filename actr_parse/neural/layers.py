@@ -13,6 +13,26 @@ Memory = tuple[Tensor, ...]
 """An LSTM's cell and hidden vectors, layer by layer. The last is its output."""
 
 NEVER = -1e4  # a logit that no softmax notices, without the NaNs that infinity breeds
+MANY_ROWS = 64
+
+
+def _in_wide_search(x: Tensor) -> bool:
+    plain = x.is_cpu and x.dtype == torch.float32 and not torch.is_grad_enabled()
+    return plain and x.numel() >= MANY_ROWS * x.shape[-1]
+
+
+class Linear(nn.Linear):
+    """Search goes through oneDNN, which on AMD processors is twice as fast as torch's default."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if _in_wide_search(x) and torch.backends.mkldnn.is_available():
+            return super().forward(x.to_mkldnn()).to_dense()
+        return super().forward(x)
+
+
+def tanh(x: Tensor) -> Tensor:
+    """In search, by way of the sigmoid, which is several times faster there."""
+    return (x + x).sigmoid_().mul_(2).sub_(1) if _in_wide_search(x) else x.tanh()
 
 
 class CoupledLSTM(nn.Module):
@@ -22,7 +42,7 @@ class CoupledLSTM(nn.Module):
         super().__init__()
         self.size = size
         widths = [inputs] + [size] * (layers - 1)
-        self.gates = nn.ModuleList(nn.Linear(width + size, 3 * size) for width in widths)
+        self.gates = nn.ModuleList(Linear(width + size, 3 * size) for width in widths)
         for layer in self.gates:
             nn.init.normal_(layer.weight, std=1.5 / layer.in_features**0.5)
 
@@ -33,8 +53,8 @@ class CoupledLSTM(nn.Module):
         updated = []
         for layer, cell, hidden in zip(self.gates, memory[::2], memory[1::2], strict=True):
             forget, output, candidate = layer(torch.cat([x, hidden], 1)).chunk(3, 1)
-            cell = torch.lerp(candidate.tanh(), cell, forget.sigmoid())
-            x = output.sigmoid() * cell.tanh()
+            cell = torch.lerp(tanh(candidate), cell, forget.sigmoid())
+            x = output.sigmoid() * tanh(cell)
             updated += [cell, x]
         return tuple(updated)
 
@@ -63,12 +83,12 @@ def hidden_layers(inputs: int, size: int, settings: Settings) -> nn.Sequential:
     """A feed-forward network without its last, linear layer. It has at least one other."""
     layers: list[nn.Module] = [Dropout(settings.dropout)]
     for width in [inputs] + [size] * (settings.feed_forward_layers - 2):
-        layers += [nn.Linear(width, size), nn.ReLU(inplace=True), Dropout(settings.dropout)]
+        layers += [Linear(width, size), nn.ReLU(inplace=True), Dropout(settings.dropout)]
     return nn.Sequential(*layers)
 
 
 def feed_forward(inputs: int, size: int, outputs: int, settings: Settings) -> nn.Sequential:
-    return hidden_layers(inputs, size, settings).append(nn.Linear(size, outputs))
+    return hidden_layers(inputs, size, settings).append(Linear(size, outputs))
 
 
 def log_softmax(logits: Tensor) -> Tensor:
@@ -114,11 +134,11 @@ class Words(nn.Module):
         }.items():
             self.register_buffer(name, torch.from_numpy(array), persistent=False)
 
-        self.group = nn.Linear(settings.feed_forward_size, len(sizes))
+        self.group = Linear(settings.feed_forward_size, len(sizes))
         self.group.bias.data = self.priors.logsumexp(1)
-        self.member = nn.Linear(settings.feed_forward_size, settings.pretrained_size)
-        self.case_by_context = nn.Linear(settings.feed_forward_size, len(CASES))
-        self.case_by_form = nn.Linear(self.size, len(CASES))
+        self.member = Linear(settings.feed_forward_size, settings.pretrained_size)
+        self.case_by_context = Linear(settings.feed_forward_size, len(CASES))
+        self.case_by_form = Linear(self.size, len(CASES))
 
     def embed(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
         """Each token's vector, and the logits of its letter case given its form alone."""

@@ -13,6 +13,7 @@ from actr_parse.neural.decisions import NULL_ID, Inventory
 from actr_parse.neural.layers import (
     CoupledLSTM,
     Dropout,
+    Linear,
     Memory,
     Words,
     feed_forward,
@@ -84,7 +85,7 @@ class Network(nn.Module):
             nn.init.normal_(table.weight, std=0.4)
 
         self.tagger = feed_forward(context + self.words.size, hidden // 2 + 1, tags, settings)
-        self.tag_embedding = nn.Linear(tags, settings.tag_size, bias=False)
+        self.tag_embedding = Linear(tags, settings.tag_size, bias=False)
         nn.init.normal_(self.tag_embedding.weight)
         self.word_vector = nn.Sequential(
             *feed_forward(self.words.size + settings.tag_size, hidden, size, settings),
@@ -93,11 +94,11 @@ class Network(nn.Module):
         self.generate_hidden = hidden_layers(context, hidden, settings)
         self.pja = feed_forward(context, hidden, tops, settings)
         self.pjb_hidden = hidden_layers(context, hidden // 2 + 1, settings)
-        self.pjb = nn.Linear(hidden // 2 + 1, bottoms)
+        self.pjb = Linear(hidden // 2 + 1, bottoms)
 
-        self.next_tag = nn.Linear(hidden // 2 + 1, tags)
+        self.next_tag = Linear(hidden // 2 + 1, tags)
         self.next_tag_by_bottom = nn.Embedding(bottoms, tags)
-        self.tag_by_word = nn.Linear(self.words.size, tags, bias=False)
+        self.tag_by_word = Linear(self.words.size, tags, bias=False)
         nn.init.zeros_(self.next_tag_by_bottom.weight)
         self.register_buffer("tag_prior", torch.zeros(tags))
 

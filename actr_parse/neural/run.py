@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,7 @@ def run_training(
     checkpoint = out.with_name(f"{out.name}.checkpoint")
     saved = storage.read_tensors(checkpoint, "checkpoint") if checkpoint.exists() else None
     parser = storage.unpack(*saved) if saved else new_parser(derivations, vectors, settings)
+    parser = replace(parser, settings=replace(parser.settings, **_length_of_run(settings)))
     if saved and (parser.settings != settings or parser.record["data_sha256"] != data):
         raise InputError(
             f"{checkpoint}: is from a run with other trees or settings. "
@@ -77,6 +79,11 @@ def run_training(
     trainer.run()
     say(f"Wrote {out}.")
     return trainer.progress.history
+
+
+def _length_of_run(settings: Settings) -> dict[str, Any]:
+    """The settings that may change when a run resumes."""
+    return {name: getattr(settings, name) for name in ("epochs", "patience", "reinforce_epochs")}
 
 
 def _split(trees: list[Node], dev: Treebank | None) -> tuple[list[Node], list[Node]]:

@@ -116,7 +116,7 @@ class Trainer:
 
     def _learning_rate(self, done: float) -> float:
         high, low = self.settings.learning_rate, self.settings.final_learning_rate
-        return min(done / WARM_UP, 1) * (high + (low - high) * done)
+        return min(done / WARM_UP, 1) * (high + (low - high) * min(done, 1))
 
     def _update(self, batch: Sequence[Example], rate: float) -> None:
         pairs = list(zip(self.network.parameters(), self.worker.parameters(), strict=True))
