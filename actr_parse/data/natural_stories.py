@@ -64,7 +64,14 @@ def means(alignment: str) -> tuple[pd.DataFrame, Path]:
     path = corpus_path("natural-stories") / MEANS
     table = _placed_table(path, "meanItemRT", "sdItemRT", "nItem")
     rt, sd, n = (numbers(table, name, path) for name in ("meanItemRT", "sdItemRT", "nItem"))
-    table = table[["item", "zone"]].assign(rt=rt, se=sd / np.sqrt(n)).sort_values(["item", "zone"])
+    # One slow reader raises both a word's mean and its SD, so weights from each word's own SD
+    # would discount slow words and bias a fit low.
+    pooled_sd = np.sqrt((sd**2).groupby(table["item"]).transform("mean"))
+    table = (
+        table[["item", "zone"]]
+        .assign(rt=rt, se=pooled_sd / np.sqrt(n))
+        .sort_values(["item", "zone"])
+    )
     if alignment == "realigned":
         table = _with_odd_screens_marked(table.assign(zone=table["zone"] + 1))
     return table, path

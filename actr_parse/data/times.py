@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from actr_parse.data.tables import R_FILES, WORKBOOKS, identifiers, source_name
 from actr_parse.data.trimming import Trimming, trim
 from actr_parse.errors import InputError, suggestion
 
+PASSAGE_WORDS = 200  # readers speed up within items as long as this
 _SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOKS, *R_FILES)
 
 
@@ -133,4 +135,6 @@ def _trimmed(
         rows["subject"] = pd.factorize(rows["subject"])[0].astype(np.int64)
     if "condition" in rows:
         rows["condition"] = identifiers(rows["condition"].astype(str))
+    if text.words.groupby("item").size().median() >= PASSAGE_WORDS:
+        text = replace(text, continuous=True)
     return ReadingTimes(text, rows, left_out, loaded.hashes)

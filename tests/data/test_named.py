@@ -33,7 +33,8 @@ def tiny_stories(tmp_path, monkeypatch):
 def test_means_move_one_word_on_and_trials_do_not(tiny_stories, timed):
     times = load_times("natural-stories")
     assert timed(times) == [(1, "can't", 310), (1, "fly.'", 320)]
-    assert times.observations["se"].tolist() == [10, 30]
+    pooled_sd = ((10**2 + 20**2 + 90**2) / 3) ** 0.5
+    assert times.observations["se"].tolist() == pytest.approx([pooled_sd / 2, pooled_sd / 3])
     assert times.text.sentences[0].rows == (0, 0, 1, 1, 2, 2, 2)
     assert timed(load_times("natural-stories", alignment="original"))[0] == (1, "'Dogs", 310)
     assert timed(load_times("natural-stories-readers")) == [(1, "can't", 333)]
