@@ -16,7 +16,7 @@ from actr_parse.reading.task import prepare
 
 SENTENCE = "The dog saw an unusual hippopotamus there."
 TRUTH = {"latency_factor": 0.05, "letter_time": 0.009}
-AXES = {"latency_factor": np.geomspace(0.002, 0.6, 60), "letter_time": np.linspace(0.001, 0.03, 90)}
+AXES = {"latency_factor": np.geomspace(0.002, 0.6, 40), "letter_time": np.linspace(0.001, 0.03, 60)}
 
 
 def main() -> None:

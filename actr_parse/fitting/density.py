@@ -105,7 +105,7 @@ class Graph:
             size = variable.type.shape[0] or inputs[-1].shape[1]  # a family, or the readers
             replace[variable] = pt.specify_shape(point[start : start + size], variable.type.shape)
             start = start + size
-        return inputs, pytensor.clone_replace([log_density, gradient], replace)
+        return inputs, pytensor.graph.clone_replace([log_density, gradient], replace)
 
     @cached_property
     def interpreted(self) -> Callable[..., Any]:

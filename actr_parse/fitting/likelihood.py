@@ -15,19 +15,21 @@ from numpy.typing import NDArray
 from actr_parse.reading.tape import Floats, Slots, Tape, backward, forward, workspace
 
 Integers = NDArray[np.int64]
+MS = 1000.0  # a tape multiplies its outputs by this
 HALF_LOG_TWO_PI = 0.5 * np.log(2 * np.pi)
 
 
 class Design(NamedTuple):
-    """Each item's tape and each observation, as flat arrays that a compiled graph can take.
+    """Each item's tapes and each observation, as flat arrays that a compiled graph can take.
 
-    `theta` holds the tapes' parameters, then any others, then the residual SD; `free` says which
-    of them `values` replaces. A row of `starts` says where an item's constants, operations, outputs
-    and passes begin. A pass is one reader's way through one item: (reader, start, stop) in the
-    observations, whose `first` and `last` words count from the item's start.
+    `theta` holds the model's parameters, then any others, then the residual SD; `free` says which
+    of them `values` replaces. Each item has the two tapes of `sharing.split`. A row of `starts`
+    says where a tape's parameters, constants, operations, outputs and passes begin. A pass is one
+    reader's way through one item: (reader, start, stop) in the observations, whose `first` and
+    `last` words count from the item's start.
     """
 
-    settings: Integers  # the number of tape parameters, where latency_factor is, log-normal or not
+    settings: Integers  # where latency_factor is in theta, and whether times are single trials
     theta: Floats
     free: Integers
     starts: Integers
@@ -41,6 +43,12 @@ class Design(NamedTuple):
     last: Integers
     rt: Floats
     se: Floats
+
+    @property
+    def cost(self) -> int:
+        """About how many operations a gradient takes."""
+        _, _, operations, _, passes = np.diff(self.starts, axis=0).T
+        return int(operations @ np.maximum(passes, 1)) + 10 * len(self.rt)
 
 
 @numba.njit(cache=True, error_model="numpy")
@@ -78,65 +86,85 @@ def pointwise(rt: Floats, means: Floats, se: Floats, sigmas: Floats, trials: boo
 
 
 @numba.njit(cache=True)
-def _tape(design: Design, item: int) -> Tape:
-    here, after = design.starts[item], design.starts[item + 1]
+def _tape(design: Design, number: int) -> Tape:
+    here, after = design.starts[number], design.starts[number + 1]
     return Tape(
-        design.settings[0],
-        design.constants[here[0] : after[0]],
-        design.operation[here[1] : after[1]],
-        design.left[here[1] : after[1]],
-        design.right[here[1] : after[1]],
-        design.outputs[here[2] : after[2]],
+        after[0] - here[0],
+        design.constants[here[1] : after[1]],
+        design.operation[here[2] : after[2]],
+        design.left[here[2] : after[2]],
+        design.right[here[2] : after[2]],
+        design.outputs[here[3] : after[3]],
     )
+
+
+@numba.njit(cache=True, error_model="numpy")
+def _score_pass(
+    design: Design, row: int, ms: Floats, slowness: float, sigma: float, means: Floats
+) -> tuple[float, Floats, float, float]:
+    """Fills in `means`; gives the log-likelihood and its slopes in ms, log slowness and sigma."""
+    total, d_ms, d_slowness, d_sigma = 0.0, np.zeros(len(ms)), 0.0, 0.0
+    trials = design.settings[1] == 1
+    for i in range(design.passes[row, 1], design.passes[row, 2]):
+        mean = 0.0
+        for word in range(design.first[i], design.last[i] + 1):
+            mean += slowness * ms[word]
+        means[i] = mean
+        density, by_mean, by_sigma = _score(design.rt[i], mean, design.se[i], sigma, trials)
+        total += density
+        d_slowness += by_mean * mean
+        d_sigma += by_sigma
+        for word in range(design.first[i], design.last[i] + 1):
+            d_ms[word] += by_mean * slowness
+    return total, d_ms, d_slowness, d_sigma
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
 def evaluate(values: Floats, design: Design, slopes: bool) -> tuple[float, Floats, Floats]:
     """The log-likelihood, its gradient if `slopes`, and each observation's predicted ms."""
-    factor_slot, trials = design.settings[1], design.settings[2] == 1
-    free = len(design.free)
+    free, latency_factor = len(design.free), design.settings[0]
     readers = (len(values) - free) // 2
     theta = design.theta.copy()
     for i in range(free):
         theta[design.free[i]] = values[i]
-    latency_factor, sigma = theta[factor_slot], theta[-1]
     total, d_theta, gradient = 0.0, np.zeros(len(theta)), np.zeros(len(values))
     means = np.empty(len(design.rt))
-    for item in range(len(design.starts) - 1):
-        tape = _tape(design, item)
-        work = workspace(tape)
-        for row in range(design.starts[item, 3], design.starts[item + 1, 3]):
+    for number in range(0, len(design.starts) - 1, 2):
+        common, own = _tape(design, number), _tape(design, number + 1)
+        common_work, own_work = workspace(common), workspace(own)
+        outputs = forward(common, theta, common_work)
+        handed, d_handed = np.empty(own.parameters), np.zeros(len(outputs))
+        for i in range(len(outputs)):
+            handed[i + 1] = outputs[i] / MS
+        for row in range(design.starts[number + 1, 4], design.starts[number + 2, 4]):
             reader = design.passes[row, 0]
             factor = np.exp(values[free + reader]) if reader >= 0 else 1.0
             slowness = np.exp(values[free + readers + reader]) if reader >= 0 else 1.0
-            theta[factor_slot] = latency_factor * factor
-            ms = forward(tape, theta, work)
-            d_ms, d_slowness = np.zeros(len(ms)), 0.0
-            for i in range(design.passes[row, 1], design.passes[row, 2]):
-                mean = 0.0
-                for word in range(design.first[i], design.last[i] + 1):
-                    mean += slowness * ms[word]
-                means[i] = mean
-                density, d_mean, d_sigma = _score(design.rt[i], mean, design.se[i], sigma, trials)
-                total += density
-                d_theta[-1] += d_sigma
-                d_slowness += d_mean * mean
-                for word in range(design.first[i], design.last[i] + 1):
-                    d_ms[word] += d_mean * slowness
+            handed[0] = theta[latency_factor] * factor
+            ms = forward(own, handed, own_work)
+            density, d_ms, d_slowness, d_sigma = _score_pass(
+                design, row, ms, slowness, theta[-1], means
+            )
+            total += density
             if slopes:
-                d_own = backward(tape, work, d_ms)
-                for i in range(len(d_own)):
-                    d_theta[i] += d_own[i] * (factor if i == factor_slot else 1.0)
+                d_own = backward(own, own_work, d_ms)
+                for i in range(len(d_handed)):
+                    d_handed[i] += d_own[i + 1] * (1 / MS)
+                d_theta[latency_factor] += d_own[0] * factor
+                d_theta[-1] += d_sigma
                 if reader >= 0:
+                    gradient[free + reader] += d_own[0] * handed[0]
                     gradient[free + readers + reader] += d_slowness
-                    gradient[free + reader] += d_own[factor_slot] * theta[factor_slot]
+        if slopes:
+            for i, slope in enumerate(backward(common, common_work, d_handed)):
+                d_theta[i] += slope
     for i in range(free):
         gradient[i] = d_theta[design.free[i]]
     return total, gradient, means
 
 
 def pack(
-    tapes: Mapping[int, tuple[Tape, int]],
+    tapes: Mapping[int, tuple[tuple[Tape, Tape], int]],
     table: pd.DataFrame,
     theta: Mapping[str, float],
     free: Sequence[str],
@@ -145,17 +173,17 @@ def pack(
     """The design for `table`, rows of `Observations.table`. `tapes` has each item's first row."""
     names = list(theta)
     items, item = np.unique(table["item"], return_inverse=True)
-    used = [tapes[number][0] for number in items]
+    used = [tape for number in items for tape in tapes[number][0]]
     offset = np.array([tapes[number][1] for number in items])[item]
     reader = table["reader"].to_numpy()
     begins = np.flatnonzero(np.r_[True, (np.diff(item) != 0) | (np.diff(reader) != 0)])
-    sizes = [(len(tape.constants), len(tape.operation), len(tape.outputs)) for tape in used]
-    sizes_and_passes = np.column_stack([sizes, np.bincount(item[begins])])
+    sizes = [(t.parameters, len(t.constants), len(t.operation), len(t.outputs)) for t in used]
+    sizes_and_passes = np.column_stack([sizes, np.bincount(2 * item[begins] + 1)])
     return Design(
-        np.array([used[0].parameters, names.index("latency_factor"), trials], np.int64),
+        np.array([names.index("latency_factor"), trials], np.int64),
         np.array(list(theta.values()), float),
         np.array([names.index(name) for name in free], np.int64),
-        np.vstack([np.zeros(4, np.int64), sizes_and_passes.cumsum(axis=0)]),
+        np.vstack([np.zeros(5, np.int64), sizes_and_passes.cumsum(axis=0)]),
         np.concatenate([tape.constants for tape in used]),
         np.concatenate([tape.operation for tape in used]),
         np.concatenate([tape.left for tape in used]),

@@ -30,7 +30,7 @@ class _Attempt(NamedTuple):
 # can afford them; many data leave a nearly normal one.
 ATTEMPTS = (
     (30_000, (_Attempt(1000, 500, 0.95), _Attempt(2000, 1000, 0.99), _Attempt(5000, 2000, 0.997))),
-    (1_500_000, (_Attempt(1000, 400, 0.85), _Attempt(2000, 800, 0.97))),
+    (1_000_000, (_Attempt(1000, 400, 0.85), _Attempt(2000, 800, 0.97))),
     (np.inf, (_Attempt(700, 250, 0.8), _Attempt(1500, 500, 0.9))),
 )
 
@@ -116,8 +116,7 @@ def _run(problem: Problem, modes: Modes, settings: SamplerSettings, attempt: _At
 
 def sample_nuts(problem: Problem, modes: Modes, settings: SamplerSettings) -> Sample:
     """Unless the user chose the number of draws, a run that fails is tried again more carefully."""
-    design = problem.design()
-    operations = np.diff(design.starts[:, 1]) @ np.diff(design.starts[:, 3]) + 10 * len(design.rt)
+    operations = problem.design().cost
     if operations < THREADED_OPERATIONS:
         settings = replace(settings, jobs=1)
     first, *retries = next(attempts for most, attempts in ATTEMPTS if operations <= most)

@@ -17,6 +17,7 @@ from actr_parse.fitting.density import (
 from actr_parse.fitting.likelihood import Design, pack
 from actr_parse.fitting.observations import Observations
 from actr_parse.fitting.priors import Prior, gamma, read_prior
+from actr_parse.fitting.sharing import split
 from actr_parse.reading.fitted import RESIDUAL
 from actr_parse.reading.program import PYACTR_NUMBERS
 from actr_parse.reading.tape import Floats, Tape
@@ -66,12 +67,13 @@ class Problem:
         self.space = space(_by_family(own), _by_family(others)) if simulated else space(self.priors)
 
     @cached_property
-    def tapes(self) -> dict[int, tuple[Tape, int]]:
-        """Each observed item's tape and first row. One item's pass fits the processor's cache."""
+    def tapes(self) -> dict[int, tuple[tuple[Tape, Tape], int]]:
+        """Each observed item's tapes and first row. One item's pass fits the processor's cache."""
         schedule = self.task.schedule()
         rows = self.task.words.groupby(pd.factorize(self.task.words["item"])[0]).indices
+        varying = schedule.names.index("latency_factor") if self.readers else None
         return {
-            item: (schedule.select(rows[item]).tape, rows[item][0])
+            item: (split(schedule.select(rows[item]).tape, varying), rows[item][0])
             for item in self.observations.table["item"].unique()
         }
 

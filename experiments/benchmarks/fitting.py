@@ -51,14 +51,14 @@ def gradient():
     start = time.process_time()
     story.simulate()
     pyactr_ms = (time.process_time() - start) * 1000 * len(task.words) / len(story.words)
-    return dict(
-        job=f"Log posterior and gradient, {len(task.words):,} words",
-        value=ours_ms,
-        unit="ms",
-        floor=1,
-        baseline=f"a pyactr run, scaled from one story: {pyactr_ms / 1000:.0f} s",
-        ratio=ours_ms / pyactr_ms,
-    )
+    return {
+        "job": f"Log posterior and gradient, {len(task.words):,} words",
+        "value": ours_ms,
+        "unit": "ms",
+        "floor": 1,
+        "baseline": f"a pyactr run, scaled from one story: {pyactr_ms / 1000:.0f} s",
+        "ratio": ours_ms / pyactr_ms,
+    }
 
 
 def measure():
@@ -69,30 +69,38 @@ def measure():
         fit_command(*arguments, "--draws", "10", "--tune", "10")  # fills the caches
 
     seconds, _, summary = fit_command(*paper)
-    yield dict(job=diagnosed("The paper's fit", summary), value=seconds, unit="s", floor=45)
+    yield {"job": diagnosed("The paper's fit", summary), "value": seconds, "unit": "s", "floor": 45}
     base, megabytes, summary = fit_command("natural-stories", "--model", "paper")
-    yield dict(job=diagnosed("`paper` on ten stories", summary), value=base, unit="s", floor=120)
-    yield dict(job="The same, peak memory", value=megabytes, unit="MB", floor=1500)
+    yield {
+        "job": diagnosed("`paper` on ten stories", summary),
+        "value": base,
+        "unit": "s",
+        "floor": 120,
+    }
+    yield {"job": "The same, peak memory", "value": megabytes, "unit": "MB", "floor": 1500}
     seconds, _, summary = fit_command(*wrap_up)
-    yield dict(
-        job=diagnosed("`wrap-up` on ten stories", summary),
-        value=seconds,
-        unit="s",
-        floor=1.5 * base,
-        baseline=f"`paper`: {base:.0f} s",
-        ratio=seconds / base,
-    )
+    yield {
+        "job": diagnosed("`wrap-up` on ten stories", summary),
+        "value": seconds,
+        "unit": "s",
+        "floor": 1.5 * base,
+        "baseline": f"`paper`: {base:.0f} s",
+        "ratio": seconds / base,
+    }
 
 
 def measure_long():
     """The fits that take minutes."""
     seconds, _, summary = fit_command("natural-stories", "--model", "reader")
-    yield dict(
-        job=diagnosed("`reader` on ten stories", summary), value=seconds, unit="s", floor=360
-    )
+    yield {
+        "job": diagnosed("`reader` on ten stories", summary),
+        "value": seconds,
+        "unit": "s",
+        "floor": 360,
+    }
     for model in ("paper", "reader"):
         arguments = ("natural-stories-readers", "--model", model, "--all-words")
         seconds, megabytes, summary = fit_command(*arguments)
         job = diagnosed(f"`{model}` on 88 readers' single trials", summary)
-        yield dict(job=job, value=seconds, unit="s", floor=900)
-        yield dict(job="The same, peak memory", value=megabytes, unit="MB", floor=4000)
+        yield {"job": job, "value": seconds, "unit": "s", "floor": 900}
+        yield {"job": "The same, peak memory", "value": megabytes, "unit": "MB", "floor": 4000}

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 
 from actr_parse.data.observed import ReadingTimes
+from actr_parse.data.stimuli import load_text
 from actr_parse.errors import InputError
 from actr_parse.fitting.density import Graph
 from actr_parse.fitting.libraries import nutpie, quietly
@@ -17,6 +18,9 @@ from actr_parse.fitting.likelihood import evaluate, log_normal
 from actr_parse.fitting.observations import choose_observations
 from actr_parse.fitting.priors import read_prior
 from actr_parse.fitting.problem import NO_READERS, Problem
+from actr_parse.fitting.sharing import split
+from actr_parse.reading.tape import ADD, MAXIMUM, MULTIPLY, SQRT, Tape, forward, workspace
+from actr_parse.reading.task import prepare
 
 
 def problem_of(task, times):
@@ -154,9 +158,6 @@ def test_a_bad_prior_is_named(prior, cause):
 
 
 def test_the_papers_exclusions_apply_only_to_a_continuous_text(task, timed):
-    from actr_parse.data.stimuli import load_text
-    from actr_parse.reading.task import prepare
-
     text = load_text(["Prices fell again. " * 12, "The banks sold shares. " * 11])
     for continuous, all_words, kept in [(False, False, 80), (True, True, 80), (True, False, 4)]:
         passage = prepare(replace(text, continuous=continuous), "paper")
@@ -169,3 +170,18 @@ def test_the_papers_exclusions_apply_only_to_a_continuous_text(task, timed):
         "banks",
         "sold",
     ]
+
+
+@given(seed=st.integers(0, 10_000), varying=st.sampled_from([None, 0, 2]))
+def test_a_split_tape_gives_the_whole_tapes_outputs(seed, varying):
+    rng, known, count = np.random.default_rng(seed), 5, 12
+    left, right = rng.integers(0, known + np.arange(count), (2, count)).astype(np.uint32)
+    operations = rng.choice([ADD, MULTIPLY, MAXIMUM, SQRT], count).astype(np.uint8)
+    outputs = rng.integers(0, known + count, 6).astype(np.uint32)
+    tape, theta = Tape(3, rng.random(2), operations, left, right, outputs), rng.random(3)
+    common, own = split(tape, varying)
+    stale = np.where(np.arange(3) == varying, np.nan, theta)
+    handed = np.r_[theta[varying or 0], forward(common, stale, workspace(common)) / 1000]
+    assert forward(own, handed, workspace(own)) == pytest.approx(
+        forward(tape, theta, workspace(tape))
+    )
