@@ -14,7 +14,7 @@ F1                {f1:.2f}
 tag accuracy      {tag_accuracy:.2f}
 sentences         {sentences:,} ({failed:,} failed)
 words             {words:,}
-words per second  {words_per_second:,.0f}"""
+words per second  {speed}"""
 
 
 def command(
@@ -36,4 +36,6 @@ def command(
     scores = evaluate(
         treebank, memory, parser, beam, gold_tags, not no_lookahead, allow_seen, jobs
     ).to_dict()
-    print(json.dumps(scores) if as_json else _LINES.format(**scores))
+    speed = scores["words_per_second"]
+    shown = "not measured in a resumed run" if speed is None else f"{speed:,.0f}"
+    print(json.dumps(scores) if as_json else _LINES.format(**scores, speed=shown))

@@ -11,6 +11,7 @@ from actr_parse.data.text import Sentence
 from actr_parse.data.treebanks import Treebank, load_treebank
 from actr_parse.errors import InputError
 from actr_parse.files import StrPath
+from actr_parse.jobs import as_long_job, was_resumed
 from actr_parse.memory.store import Memory
 from actr_parse.parsing.settings import ParserSettings
 from actr_parse.progress import say
@@ -20,6 +21,7 @@ from actr_parse.trees.score import bracket_counts, precision_recall_f1
 _CHANCE_OVERLAP = 0.05  # of the words; stock sentences recur in any two samples of a genre
 
 
+@as_long_job
 def evaluate(
     treebank: Any,
     memory: StrPath | Memory | None = None,
@@ -29,6 +31,8 @@ def evaluate(
     lookahead: bool = True,
     allow_seen: bool = False,
     jobs: int = 1,
+    *,
+    cluster: Any = None,
 ) -> pd.Series:
     """Labelled bracket scores by EVALB's rules, and tag accuracy, in percent.
 
@@ -71,7 +75,7 @@ def evaluate(
         "sentences": len(parsed),
         "words": words,
         "failed": sum(bool(guess.failed) for guess in parsed),
-        "words_per_second": words / seconds,
+        "words_per_second": None if was_resumed() else words / seconds,
     }
     return pd.Series(scores, dtype=object)
 

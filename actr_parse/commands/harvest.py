@@ -8,6 +8,7 @@ from typing import Any
 from actr_parse.data.treebanks import load_treebank
 from actr_parse.errors import InputError, suggestion
 from actr_parse.files import StrPath
+from actr_parse.jobs import as_long_job
 from actr_parse.memory.store import Memory, save_memory
 from actr_parse.parsing import shift_reduce_harvest
 from actr_parse.parsing.shift_reduce_presets import DEFAULT_PRESET, PRESETS
@@ -26,6 +27,7 @@ def _without_cycle_collection() -> Iterator[None]:
 
 
 @_without_cycle_collection()
+@as_long_job
 def harvest(
     treebank: Any,
     out: StrPath | None = None,
@@ -33,6 +35,8 @@ def harvest(
     preset: str | None = None,
     learn: bool = False,
     jobs: int = 1,
+    *,
+    cluster: Any = None,
 ) -> Memory:
     """Make a memory from one treebank or a list of them, and save it if `out` is given.
 

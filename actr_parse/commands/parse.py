@@ -7,6 +7,7 @@ from actr_parse.data.stimuli import load_text
 from actr_parse.data.text import Sentence
 from actr_parse.errors import InputError
 from actr_parse.files import StrPath
+from actr_parse.jobs import as_long_job
 from actr_parse.memory.store import Memory, load_memory
 from actr_parse.parsing.records import Parsed
 from actr_parse.parsing.settings import ParserSettings
@@ -18,6 +19,7 @@ from actr_parse.trees.normalise import bare
 INCREMENTAL = "left-corner"  # the default memory when the next word is hidden
 
 
+@as_long_job
 def parse(
     text: Any,
     memory: StrPath | Memory | None = None,
@@ -26,6 +28,8 @@ def parse(
     lookahead: bool = True,
     gaps: bool = False,
     jobs: int = 1,
+    *,
+    cluster: Any = None,
 ) -> list[Any]:
     """An NLTK tree for each sentence, over exactly its tokens.
 

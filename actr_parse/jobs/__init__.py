@@ -5,19 +5,21 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import wraps
-from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 from threadpoolctl import threadpool_limits
 
 from actr_parse.errors import InputError
 from actr_parse.jobs import local
-from actr_parse.jobs.kept import KeptParts, discard
+from actr_parse.jobs.kept import KeptParts, Ledger
 from actr_parse.jobs.local import report_progress
 from actr_parse.jobs.portable import JobError, PortableFile
 from actr_parse.progress import Bar
 
-__all__ = ["JobError", "PortableFile", "as_long_job", "long_job", "report_progress", "run_parts"]
+__all__ = [
+    "JobError", "PortableFile", "as_long_job", "long_job", "report_progress", "run_parts",
+    "was_resumed",
+]  # fmt: skip
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -27,7 +29,7 @@ R = TypeVar("R")
 @dataclass
 class _Job:
     client: Any = None
-    kept: list[Path] = field(default_factory=list)
+    ledger: Ledger = field(default_factory=Ledger)
 
 
 _job: ContextVar[_Job | None] = ContextVar("job", default=None)
@@ -41,7 +43,7 @@ def long_job(cluster: Any = None) -> Iterator[_Job]:
     is part of the outer job.
     """
     outer = _job.get()
-    job = _Job(outer.client, outer.kept) if outer else _Job()
+    job = _Job(outer.client, outer.ledger) if outer else _Job()
     with ExitStack() as stack:
         if cluster is not None:
             from actr_parse.jobs.cluster import connect
@@ -50,7 +52,7 @@ def long_job(cluster: Any = None) -> Iterator[_Job]:
         stack.callback(_job.reset, _job.set(job))
         yield job
     if outer is None:
-        discard(job.kept)
+        job.ledger.discard()
 
 
 def as_long_job(function: Callable[P, R]) -> Callable[P, R]:
@@ -62,6 +64,12 @@ def as_long_job(function: Callable[P, R]) -> Callable[P, R]:
             return function(*arguments, **options)
 
     return run
+
+
+def was_resumed() -> bool:
+    """Whether the current job took any part from an earlier try, so that timing it misleads."""
+    job = _job.get()
+    return job is not None and job.ledger.resumed
 
 
 def run_parts(
@@ -77,7 +85,7 @@ def run_parts(
         raise InputError(f"--jobs must be at least 1, not {jobs}.")
     # Sums are rounded differently by different numbers of threads.
     with long_job() as job, threadpool_limits(1):
-        kept = KeptParts(work, parts, job.kept)
+        kept = KeptParts(work, parts, job.ledger)
         results: dict[int, R] = kept.load(description)
         waiting = {number: part for number, part in enumerate(parts) if number not in results}
         bar = Bar(description, len(parts), len(results))

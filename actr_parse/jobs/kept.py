@@ -5,6 +5,7 @@ import pickle
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -33,17 +34,38 @@ def digest(value: Any) -> str:
     return hashed.hexdigest()[:32]
 
 
+@dataclass
+class Ledger:
+    """The files that one job has read or written."""
+
+    paths: set[Path] = field(default_factory=set)
+    resumed: bool = False
+
+    def discard(self) -> None:
+        """Remove them, and any that were abandoned long ago. Another run may be doing the same."""
+        if not self.paths:
+            return
+        for path in _home().glob("*/*.npz"):
+            with suppress(OSError):
+                if path in self.paths or path.stat().st_mtime < time.time() - FORGET_AFTER_S:
+                    path.unlink()
+        for folder in _home().glob("*"):
+            with suppress(OSError):
+                folder.rmdir()
+
+
+def _home() -> Path:
+    return cache_dir() / "parts"
+
+
 class KeptParts:
-    """A folder for the work, and in it a file for each part, named for that part and the code.
+    """A folder for the work, and in it a file for each part, named for that part and the code."""
 
-    Every file that is read or written is added to `used`.
-    """
-
-    def __init__(self, work: Any, parts: Sequence[Any], used: list[Path]) -> None:
-        self.parts, self.used, self.began = parts, used, time.monotonic()
+    def __init__(self, work: Any, parts: Sequence[Any], ledger: Ledger) -> None:
+        self.parts, self.ledger, self.began = parts, ledger, time.monotonic()
         self.unsaved: dict[int, Any] = {}
         # Hashed before it runs, since running fills caches inside it.
-        self.folder = cache_dir() / "parts" / digest(work) if len(parts) > 1 else None
+        self.folder = _home() / digest(work) if len(parts) > 1 else None
 
     def _path(self, folder: Path, number: int) -> Path:
         return folder / f"{digest((code_version(), self.parts[number]))}.npz"
@@ -59,8 +81,9 @@ class KeptParts:
             path = self._path(self.folder, number)
             with suppress(Exception):  # whatever is wrong with the file, the part is done again
                 results[number] = codec.read(path)
-                self.used.append(path)
+                self.ledger.paths.add(path)
         if results:
+            self.ledger.resumed = True
             say(f"{description}: resuming, with {len(results)} of {len(self.parts)} parts done.")
         return results
 
@@ -75,24 +98,10 @@ class KeptParts:
         try:
             while self.unsaved:
                 number, result = self.unsaved.popitem()
-                self.used.append(self._path(self.folder, number))
-                with atomic_file(self.used[-1]) as scratch:
+                path = self._path(self.folder, number)
+                with atomic_file(path) as scratch:
                     codec.write(result, scratch)
+                self.ledger.paths.add(path)
         except InputError as error:
             say(f"warning: this job could not be resumed after a stop: {error}")
             self.folder = None
-
-
-def discard(paths: list[Path]) -> None:
-    """Remove a job's parts, and with them any that were abandoned long ago."""
-    if not paths:
-        return
-    # Another run may be removing or writing the same files.
-    parts = paths[0].parents[1]
-    for path in parts.glob("*/*.npz"):
-        with suppress(OSError):
-            if path in paths or path.stat().st_mtime < time.time() - FORGET_AFTER_S:
-                path.unlink()
-    for folder in parts.glob("*"):
-        with suppress(OSError):
-            folder.rmdir()
