@@ -14,6 +14,7 @@ from actr_parse.errors import InputError
 
 MAX_WORDS = 5_000_000
 MAX_SENTENCE_WORDS = 1_000
+MAX_SENTENCE_TOKENS = 3_000  # punctuation can make hundreds of tokens of one word
 MAX_WORD_CHARACTERS = 500
 
 Rows = NDArray[np.int64]
@@ -166,6 +167,9 @@ def build_text(cells: pd.DataFrame, source: str, regions: bool = False) -> tuple
                 cause = f"the sentence that starts {{}} has more than {MAX_SENTENCE_WORDS:,} words."
                 refuse_row(spelt, first + start, source, cause)
             sentences.append(_sentence(shown, tags, range(first + start, first + end)))
+            if len(sentences[-1].tokens) > MAX_SENTENCE_TOKENS:
+                cause = f"the sentence that starts {{}} has over {MAX_SENTENCE_TOKENS:,} tokens."
+                refuse_row(spelt, first + start, source, cause)
     return Text(pd.DataFrame(columns), tuple(sentences)), sizes
 
 
