@@ -12,10 +12,13 @@ from actr_parse.data.named import RELATIVE_CLAUSES
 from actr_parse.data.tables import write_table
 from actr_parse.files import StrPath, atomic_folder
 from actr_parse.progress import say
+from actr_parse.reading.model import ReadingModel
 from actr_parse.report.demo import demo_page, traced_events
 
 # Means and standard errors of Grodner & Gibson (2005), words 3 to 8, over all items and readers.
 MEANS = Path(data.__file__).parent / "relative_clause_means.csv"
+REFITTED = ("latency_factor", "latency_exponent", "rule_firing")
+DRAWS = 3000  # so few data leave rule time and retrieval time hard to tell apart
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,13 +42,22 @@ def relative_clause_means() -> pd.DataFrame:
     return means.assign(item=1, sentence=means["condition"].map(RELATIVE_CLAUSES))
 
 
+def _with_few_free_parameters(model: ReadingModel) -> ReadingModel:
+    """Twelve means cannot pin down a dozen parameters, so the rest keep their shipped values."""
+    values = model.values()
+    fixed = {name: {"value": values[name]} for name in model.free if name not in REFITTED}
+    return model.extend(parameters=fixed)
+
+
 def demo(out: StrPath = "demo") -> Demo:
     """Read four garden paths, trace one, fit a model, and write `report.html` into `out`."""
     with atomic_folder(out) as folder:
         say("1/3 Reading four garden-path sentences and their controls")
         paths = garden_path()
-        say("2/3 Fitting the paper's model to Grodner & Gibson's relative clauses")
-        result = Demo(paths, traced_events(paths), fit(relative_clause_means(), "paper"))
+        say("2/3 Fitting the model to Grodner & Gibson's relative clauses")
+        model = _with_few_free_parameters(paths.task.model)
+        fitted = fit(relative_clause_means(), model, draws=DRAWS)
+        result = Demo(paths, traced_events(paths), fitted)
         say("3/3 Drawing the report")
         paths.write_tables(folder)
         write_table(result.trace.round(1), folder / "trace.csv")

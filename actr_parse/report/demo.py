@@ -16,7 +16,8 @@ _GARDEN_PATHS = (
 _FIT = (
     "Grodner & Gibson (2005) had people read subject and object relatives, such as “The reporter "
     "who sent the photographer / who the photographer sent to the editor hoped for a story”. Here "
-    "the model of Dotlačil & de Haan (2021) is fitted to their twelve mean times for words 3 to 8. "
+    "the same model is fitted to their twelve mean times for words 3 to 8, with only its basic "
+    "timing parameters left free. "
     "Twelve means show how a fit works; they are too few to test a model."
 )
 _NEXT = {
@@ -32,8 +33,8 @@ def traced_events(paths: Contrasts) -> pd.DataFrame:
     row = garden_path.featured_pairs(paths)["ambiguous"].iloc[0]
     events = paths.events[paths.events["item"] == paths.words["item"].iloc[row]]
     events = events[events["end_ms"] > events["start_ms"]]
-    events = events.assign(word=paths.words["word"].to_numpy()[events["row"]])
-    columns = ["start_ms", "end_ms", "word", "module", "name", "process"]
+    events = events.join(paths.words[["word", "offset"]], on="row")
+    columns = ["start_ms", "end_ms", "word", "offset", "module", "name", "process"]
     return events.sort_values("start_ms", kind="stable")[columns].reset_index(drop=True)
 
 
@@ -42,7 +43,8 @@ def demo_page(paths: Contrasts, trace: pd.DataFrame, fit: Fit) -> Page:
     timing, parse = garden_path.mechanism_sections(paths)
     estimates = result_section(fit)
     times = {"start_ms": ",.1f", "end_ms": ",.1f"}
-    events = Table(trace, "The trace of this sentence; trace.csv has all of it.", times)
+    caption = "Every event at the critical word. trace.csv has the whole sentence."
+    events = Table(trace[trace["offset"] == 0].drop(columns="offset"), caption, times)
     sections = [
         Section("Garden paths", [_GARDEN_PATHS, *effects.blocks, *profiles.blocks]),
         Section("One sentence, traced", [*timing.blocks, events]),

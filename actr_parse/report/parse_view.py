@@ -126,7 +126,7 @@ def growth_figure(sentence: ExplainedSentence) -> Figure:
             panel.text(
                 x, y, text, size=size, color=colour, ha="center", va="center", in_layout=False
             )
-        panel.set(xlim=(0, width), ylim=(drawing.height + 0.8, drawing.height - levels + 0.5))
+        panel.set(xlim=(0, width), ylim=(levels - 0.2, -0.5))
         panel.set_title(f"after “{shortened(token.token)}”")
         panel.set_axis_off()
     return figure

@@ -39,13 +39,12 @@ _SPARE = (PINK, YELLOW, "#6b4c9a", "#8c6239", INK)
 _MODULE_ORDER = {"visual": 0, "procedural": 1, "manual": 3}  # retrieval buffers come third
 
 
-def process_colours(words: pd.DataFrame) -> dict[str, str]:
-    """A colour for each process that takes any time, in the order of stacking."""
-    names = [
-        part.removesuffix("_ms") for part in time_parts(words) if words[part].abs().max() > 1e-6
-    ]
-    own = zip((name for name in names if name not in _PROCESSES), cycle(_SPARE))
-    return {name: colour for name, colour in _PROCESSES.items() if name in names} | dict(own)
+def process_colours(words: pd.DataFrame, busy_only: bool = True) -> dict[str, str]:
+    """Each process's colour, which is the same in every figure, in the order of stacking."""
+    names = [part.removesuffix("_ms") for part in time_parts(words)]
+    colours = _PROCESSES | dict(zip((n for n in names if n not in _PROCESSES), cycle(_SPARE)))
+    busy = {name for name in names if not busy_only or words[f"{name}_ms"].abs().max() > 1e-6}
+    return {name: colour for name, colour in colours.items() if name in busy}
 
 
 def window(rows: Sequence[int], centre: int, size: int) -> list[int]:
@@ -108,7 +107,7 @@ def timeline_figure(words: pd.DataFrame, events: pd.DataFrame, rows: Sequence[in
 
     figure, (axes,) = panels(1, 1, 1.1 + 0.24 * len(lanes))
     span = shown["end_ms"].max() - shown["start_ms"].min()
-    colours = _PROCESSES | process_colours(words)
+    colours = process_colours(words, busy_only=False)
     for process, own in shown.groupby("process", sort=False):
         axes.barh(
             [lanes.index(lane) for lane in zip(own["module"], own["name"], strict=True)],
