@@ -81,7 +81,7 @@ def independent_columns(design: np.ndarray) -> np.ndarray:
     basis = np.empty((design.shape[1], design.shape[1]))
     kept = np.zeros(design.shape[1], dtype=bool)
     # The triangular factor has the columns' geometry in as few rows as there are columns.
-    triangle = np.linalg.qr(design, mode="r")
+    triangle = np.asarray(np.linalg.qr(design, mode="r"))
     for number, column in enumerate(triangle.T):
         known = basis[: kept.sum(), : len(column)]
         rest = column - known.T @ (known @ column)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -24,8 +24,8 @@ from actr_parse.errors import InputError
 from actr_parse.files import StrPath, atomic_folder
 from actr_parse.progress import say
 
-Predictor = StrPath | pd.DataFrame
-Predictors = Predictor | Sequence[Predictor] | Mapping[str, Predictor]
+Predictor: TypeAlias = StrPath | pd.DataFrame
+Predictors: TypeAlias = Predictor | Sequence[Predictor] | Mapping[str, Predictor]
 
 MAX_PREDICTORS = 30
 PARSERS = ("neural", "left-corner")
@@ -143,11 +143,9 @@ def _load(
     given: Predictors, times: ReadingTimes, values: dict[str, pd.Series], jobs: int
 ) -> dict[str, str]:
     """Add each predictor to `values`, and say where it came from."""
-    if isinstance(given, Mapping):
-        entries = list(given.items())
-    else:
-        several = isinstance(given, Sequence) and not isinstance(given, str)
-        entries = [("", source) for source in (given if several else [given])]  # type: ignore[misc]
+    if isinstance(given, str | os.PathLike | pd.DataFrame):
+        given = [given]
+    entries = given.items() if isinstance(given, Mapping) else [("", source) for source in given]
     origins = {}
     for name, source in entries:
         column, origin = None, "a table"

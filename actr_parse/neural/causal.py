@@ -76,7 +76,7 @@ def word_surprisals(
         owners = np.searchsorted(word_ends, [end for _, end in offsets])
         if len(lost := np.setdiff1d(np.arange(len(words)), owners)):
             raise InputError(f"{model.name_or_path}: no subword ends in '{words[lost[0]]}'.")
-        results.append(np.bincount(owners, values[1:], len(words)))
+        results.append(np.bincount(owners, values[1:], len(words)).astype(float))
     return results
 
 

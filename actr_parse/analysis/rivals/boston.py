@@ -14,11 +14,13 @@ from actr_parse.data.text import Sentence
 from actr_parse.errors import InputError
 from actr_parse.memory import activation
 from actr_parse.memory.store import Memory, load_memory
+from actr_parse.parsing.left_corner import hypotheses
 from actr_parse.parsing.settings import ParserSettings
 from actr_parse.parsing.systems import in_parts
 from actr_parse.transitions.left_corner import NULL, Decision
 from actr_parse.transitions.left_corner_binarise import CHAIN, PARTIAL, part_of_speech
 from actr_parse.trees.heads import head_index
+from actr_parse.trees.node import category
 
 PARSES = 3
 PRODUCTION_S = 0.05
@@ -75,9 +77,9 @@ def _left_is_head(parent: str, left: str, right: str) -> bool:
 
 @cache
 def _projects(label: str, awaited: str) -> bool:
-    phrase = awaited.rpartition(CHAIN)[2].removeprefix(PARTIAL)
-    category = label.partition(CHAIN)[0].removeprefix(PARTIAL)
-    return category == phrase or category in _PROJECTS_FROM.get(phrase, ())
+    phrase = category(awaited.rpartition(CHAIN)[2].removeprefix(PARTIAL))
+    start = category(label.partition(CHAIN)[0].removeprefix(PARTIAL))
+    return start == phrase or start in _PROJECTS_FROM.get(phrase, ())
 
 
 def _attach(
@@ -95,7 +97,8 @@ def advance(state: State, decision: Decision) -> State:
     """The parse after one more token. Each new dependency retrieves its earlier word."""
     now, store = len(state.tags), list(state.store)
     tags = (*state.tags, part_of_speech(decision.tag))
-    finished, links = Phrase(decision.tag, now), []
+    finished = Phrase(decision.tag, now)
+    links: list[tuple[int, int]] = []
     if store and (last := store[-1]).left is not None:
         closed, links = _attach(store.pop(), last.parent, last.left, decision.tag)
         links += [(earlier, now) for earlier in closed.waiting]
@@ -166,8 +169,6 @@ def parallel_parses(written: str, beam: int | None) -> int:
 def _part_costs(
     sentences: Sequence[Sentence], memory: Memory, settings: ParserSettings
 ) -> list[float]:
-    from actr_parse.parsing.left_corner import hypotheses
-
     costs = []
     for sentence in sentences:
         beams = hypotheses(sentence, memory, settings)

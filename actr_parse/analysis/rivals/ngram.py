@@ -66,7 +66,7 @@ def train_kneser_ney(sentences: Sentences, order: int = ORDER) -> KneserNey:
     words = dict.fromkeys(token.lower() for sentence in sentences for token in sentence)
     vocabulary = {word: number for number, word in enumerate(words, UNKNOWN + 1)}
     ids, size = _encode(sentences, vocabulary), len(vocabulary) + UNKNOWN + 1
-    tables = []
+    tables: list[tuple[Ints, Ints, Ints, Ints]] = []
     contexts = np.zeros(len(ids), dtype=np.int64)
     while len(tables) < order and len(ends := np.flatnonzero(contexts >= 0)):
         keys, first, numbers, counts = np.unique(

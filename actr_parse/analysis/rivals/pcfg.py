@@ -41,7 +41,8 @@ def analyse(
     """If no hypothesis survives a token, a new sentence starts there."""
     rows = np.array([grammar.lexicon.row(token, n == 0) for n, token in enumerate(tokens)])
     emissions = grammar.lexicon.emissions(rows)
-    measures, phrases, start = np.zeros((len(tokens), 4)), [], 0
+    measures, start = np.zeros((len(tokens), 4)), 0
+    phrases: list[Node] = []
     while start < len(tokens):
         found = search(tables, emissions[start:], beam, max_depth, to_the_end)
         end = start + len(found.decisions)

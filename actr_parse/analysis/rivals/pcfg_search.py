@@ -96,11 +96,14 @@ def search(g: Tables, emissions: Floats, beam: int, max_depth: int, to_the_end: 
     words, k = len(emissions), g.probabilities.shape[1]
     room = words * beam + 1
 
-    def ints(count: int) -> list[Ints]:
-        return [np.zeros(room, np.int64) for _ in range(count)]
+    shapes = {"forward": (room, k), "mass": (room,), "best": (room,)}
 
-    f = Fragments(*ints(4), np.zeros((room, k, k)), np.zeros((room, k)), *ints(2), np.zeros(room))
-    c = Constituents(*ints(2), np.zeros((room, k)), np.zeros(room), *ints(2), np.zeros(room))
+    def blank(fields: tuple[str, ...], inside: tuple[int, ...]) -> list[np.ndarray]:
+        floats = shapes | {"inside": inside}
+        return [np.zeros(floats[n]) if n in floats else np.zeros(room, np.int64) for n in fields]
+
+    f = Fragments._make(blank(Fragments._fields, (room, k, k)))
+    c = Constituents._make(blank(Constituents._fields, (room, k)))
     f.bottom[0], f.forward[0, 0], f.best[0] = len(g.sizes) - 1, 1.0, 1.0
     starts = emissions + emissions @ g.descendants[:-1, :-1].T  # P(starts with the word | subtype)
     first = float(g.descendants[-1, :-1] @ emissions[0])

@@ -48,7 +48,8 @@ def _count(trees: Sequence[Node]) -> tuple[Grammar, Ints, Ints]:
     flat: list[tuple[str, str | None, int, int]] = []
     roots = []
     for tree in trees:
-        waiting, done = [(binarise(bare(tree), to_the_left), False)], []
+        waiting = [(binarise(bare(tree), to_the_left), False)]
+        done: list[int] = []
         while waiting:
             node, opened = waiting.pop()
             if node.children and not opened:

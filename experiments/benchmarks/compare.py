@@ -1,0 +1,39 @@
+"""The speed of `compare` and of the rivals that need no download."""
+
+import time
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+import actr_parse
+from actr_parse.analysis.rivals import rival_table
+from actr_parse.analysis.rivals.ngram import train_kneser_ney
+from actr_parse.analysis.rivals.training_data import training_sentences
+from actr_parse.data.selection import select_items
+from actr_parse.data.stimuli import load_text
+
+
+def _seconds(job: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    job()
+    return time.perf_counter() - start
+
+
+def measure() -> Iterator[dict]:
+    stories = load_text("natural-stories")
+    two = select_items(stories, "1,2")
+    rival_table("pcfg", load_text(["Compile the search."]))
+    seconds = _seconds(lambda: rival_table("pcfg", two))
+    yield {"job": "pcfg surprisal", "value": len(two.words) / seconds, "unit": "words/s"}
+
+    sentences = training_sentences("open")
+    seconds = _seconds(lambda: train_kneser_ney(sentences))
+    tokens = sum(map(len, sentences))
+    yield {"job": "train a 5-gram", "value": tokens / seconds, "unit": "tokens/s"}
+
+    random = np.random.default_rng(0)
+    two_predictors = stories.words[["item", "zone", "word"]].assign(
+        first=random.normal(size=len(stories.words)), second=random.normal(size=len(stories.words))
+    )
+    seconds = _seconds(lambda: actr_parse.compare("natural-stories", two_predictors))
+    yield {"job": "compare two predictors on 10,245 means", "value": seconds, "unit": "s"}
