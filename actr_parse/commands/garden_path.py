@@ -11,6 +11,7 @@ from actr_parse.analysis.garden_path import PAPER_PAIRS, Contrasts, effects_tabl
 from actr_parse.commands.read import MemorySource, ModelSource, read_with_events, reading_task
 from actr_parse.data.tables import write_table
 from actr_parse.files import StrPath, atomic_folder
+from actr_parse.jobs import as_long_job
 from actr_parse.parsing.process import lookahead_activation
 from actr_parse.reading.fitted import predictions_by_draw
 
@@ -48,6 +49,7 @@ class GardenPaths(Contrasts):
             garden_path_page(self).write(folder)
 
 
+@as_long_job
 def garden_path(
     items: StrPath | pd.DataFrame | None = None,
     model: ModelSource = None,
@@ -56,6 +58,7 @@ def garden_path(
     *,
     seed: int = 0,
     jobs: int = 1,
+    cluster: Any = None,
     out: StrPath | None = None,
 ) -> GardenPaths:
     """Read each ambiguous sentence and its control, and compare them at the critical word.
