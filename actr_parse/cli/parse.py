@@ -32,7 +32,7 @@ def command(
     parser: ParserName = None,
     beam: Beam = None,
     no_lookahead: NoLookahead = False,
-    gaps: Annotated[bool, Option("--gaps", help="Show gaps, indices and function tags.")] = False,
+    gaps: Annotated[bool, Option("--gaps", help="Show a shift-reduce parse's gaps.")] = False,
     out: Annotated[Path | None, Option(metavar="FILE", help="Write the trees here.")] = None,
     jobs: Jobs = 1,
 ) -> None:

@@ -51,8 +51,7 @@ def evaluate(
         Sentence(tokens, tuple(range(len(tokens))), tags if gold_tags else None)
         for tokens, tags in (zip(*sentence, strict=True) for sentence in tagged)
     ]
-    if isinstance(chosen, Memory):
-        run_parser(chosen, sentences[:1], settings, 1)  # loading is no part of the speed
+    run_parser(chosen, sentences[:1], settings, 1)  # loading is no part of the speed
     start = time.perf_counter()
     parsed = run_parser(chosen, sentences, settings, jobs)
     seconds = time.perf_counter() - start

@@ -121,8 +121,9 @@ def _learned(table: ChunkTable, uses: Uses, outcomes: np.ndarray) -> ChunkTable:
     from actr_parse.memory.attention import learn_attention
 
     rows = np.sort(np.random.default_rng(0).permutation(len(outcomes))[:_USES_TO_LEARN_FROM])
+    even = replace(table, weights=np.full(len(table.cues), 0.1), noise=1.0)
     return learn_attention(
-        table, uses.values[rows], outcomes[rows], uses.sources[rows], uses.legal[rows], voters=48
+        even, uses.values[rows], outcomes[rows], uses.sources[rows], uses.legal[rows], voters=48
     )
 
 

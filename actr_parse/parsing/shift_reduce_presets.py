@@ -27,8 +27,8 @@ _PAPER_CUES = (
 )
 PAPER = Preset(dict.fromkeys(_PAPER_CUES.split(), 1.0), noise=0.0, voters=3, beam=1)
 
-# Weights and noise learned from the Penn Treebank sample's training split; `--learn` starts from
-# them. The other settings were chosen on its development split.
+# Weights and noise learned from the Penn Treebank sample's training split. The other
+# settings were chosen on its development split.
 LEARNED = Preset(
     {
         "tree0_label": 1.28,

@@ -10,10 +10,15 @@ from actr_parse.memory.index import NO_SOURCE, Index, Ints, retrieve
 from actr_parse.memory.votes import tally
 from actr_parse.transitions.shift_reduce_state import (
     BEFORE,
+    BELOW,
     FILLED,
+    GAPS,
     KIND,
+    LABEL,
     NEXT,
     POSITION,
+    TOKENS,
+    UNARIES,
     ends_word,
     legal_kinds,
     new_rows,
@@ -21,7 +26,8 @@ from actr_parse.transitions.shift_reduce_state import (
     take_step,
 )
 
-MARGIN = 9.0  # a parse is dropped once it is e^9 times less probable than the best
+_ODDS_PER_PLACE = 8  # a parse is dropped once the best is this many times `beam` likelier
+_MIXER = 0x100000001B3
 
 
 class Chooser(NamedTuple):
@@ -50,6 +56,18 @@ def _log_recall(index: Index, chooser: Chooser, query: Ints, activation: float) 
         if 0 <= query[cue] < index.strengths.shape[1]:
             perfect += chooser.weights[cue] * index.strengths[cue, query[cue]]
     return -np.logaddexp(0.0, (perfect - activation) / chooser.noise - chooser.tolerance)
+
+
+@njit(cache=True)
+def _signature(rows: Ints, state: int, query: Ints) -> int:
+    """A hash of nearly all that decides a state's future: its cues, and its stack's phrases."""
+    mixed = rows[state, GAPS] + 8 * rows[state, UNARIES]
+    for value in query:
+        mixed = mixed * _MIXER + value
+    while state:
+        mixed = (mixed * _MIXER + rows[state, LABEL]) * _MIXER + rows[state, TOKENS]
+        state = rows[state, BELOW]
+    return mixed
 
 
 @njit(cache=True, inline="always")
@@ -93,6 +111,8 @@ def search(
     scores, items = np.zeros(beam), np.zeros((beam, 2), np.int32)
     new_scores, new_items = np.zeros(beam), np.zeros((beam, 2), np.int32)
     states, count, failed = np.full(beam, used - 1, np.int32), 1, False
+    margin = np.log(_ODDS_PER_PLACE * beam)
+    reached = {0: -np.inf}  # the best score of each signature so far
 
     for position in range(tokens + 1):
         best[position] = states[0]
@@ -116,7 +136,7 @@ def search(
             offered, stuck = 0, items[0, 0]
             for parse in range(count):
                 state, step, score = items[parse, 0], items[parse, 1], scores[parse]
-                if offered and score < new_scores[0] - MARGIN:
+                if offered and score < new_scores[0] - margin:
                     break
                 if offered == beam and score <= new_scores[beam - 1]:
                     break
@@ -129,6 +149,12 @@ def search(
                     state, used = used, used + 1
                     stuck = state if parse == 0 else stuck
                 read_cues(rows, state, chooser.paths, query)
+                if beam > 1:
+                    # A parse with a likelier twin would only take up room in the beam.
+                    signature = _signature(rows, state, query)
+                    if parse > 0 and signature in reached and reached[signature] >= score:
+                        continue
+                    reached[signature] = score
                 legal = legal_kinds(rows, state, tokens)
                 n = retrieve(index, query, chooser.weights, legal, NO_SOURCE, found, activations)
                 n = tally(index.outcomes, found[:n], activations, chooser.noise, choices, shares)
