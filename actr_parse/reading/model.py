@@ -15,7 +15,7 @@ from actr_parse.errors import InputError, suggestion
 from actr_parse.files import StrPath, bundled, read_text
 from actr_parse.reading.schema import FORMAT, Likelihood, ModelFile, Parameter, extended
 
-DEFAULT_MODEL = "paper"
+DEFAULT_MODEL = "reader"
 MAX_EXTENSIONS = 20
 MAX_FILE_BYTES = 1_000_000
 

@@ -20,7 +20,6 @@ from actr_parse.reading.productions import Production, parse_chunk, parse_produc
 from actr_parse.reading.validation import check_chunk, check_production, check_settings
 
 NOISE = "retrieval noise"  # no formula can spell it, so no model can clash with it
-LATENCY = "latency_factor * exp(-latency_exponent * activation)"
 PROCESSES = ("visual", "lexical", "parsing", "wh", "reanalysis", "rules", "key")
 PYACTR_NUMBERS = {
     name: float(value)
@@ -139,7 +138,10 @@ class Program:
             with located(place):
                 if retrieval.activation is not None:
                     noisy = fx.apply("add", self._expand(retrieval.activation), fx.name(NOISE))
-                    seconds = self._expand(retrieval.latency or LATENCY, activation=noisy)
+                    usual = self._expand(file.timing.latency, activation=noisy)
+                    seconds = self._expand(
+                        retrieval.latency or "latency", activation=noisy, latency=usual
+                    )
                 elif retrieval.latency:
                     seconds = self._expand(retrieval.latency)
             self.latency[name] = self._cost(

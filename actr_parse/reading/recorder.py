@@ -13,7 +13,8 @@ from actr_parse.reading.agent import Agent, Happening
 from actr_parse.reading.buffers import Candidate, position_of
 from actr_parse.reading.formula import Formula
 from actr_parse.reading.productions import slots
-from actr_parse.reading.program import LATENCY, Program
+from actr_parse.reading.program import Program
+from actr_parse.reading.schema import LATENCY
 
 CLOCK_TOLERANCE_S = 2e-4
 Marks = dict[Happening, tuple[int, int]]  # each happening's word, and its place among the steps

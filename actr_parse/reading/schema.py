@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_vali
 from actr_parse.errors import InputError, suggestion
 
 FORMAT = 1
+LATENCY = "latency_factor * exp(-latency_exponent * activation)"
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]
 Arithmetic = str | float
 
@@ -99,6 +100,7 @@ class Timing(Table):
     pace: Arithmetic = 1.0
     encoding: Arithmetic = 0.0
     key: Arithmetic = 0.15
+    latency: str = LATENCY
 
 
 class Likelihood(Table):
