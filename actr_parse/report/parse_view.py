@@ -26,7 +26,7 @@ from actr_parse.report.style import (
 )  # fmt: skip
 from actr_parse.report.tree_layout import Drawing, lay_out
 
-MAX_TOKENS = 30  # of a sentence; later trees are too wide to read
+MAX_TOKENS = 30  # of a sentence, to keep the page small
 _CHUNKS = 3
 _FRAMES = 6
 _COLOURS = {"phrase": BLUE, "word": INK, "newest": RED, "awaited": GREEN}

@@ -28,7 +28,7 @@ from actr_parse.report.style import (
     shortened,
 )  # fmt: skip
 
-MAX_WORDS = 24
+MAX_WORDS = 28  # across the page
 TIMELINE_WORDS = 4
 # Grey for what is much the same at every word, so that the retrievals stand out. Bottom first.
 _PROCESSES = {
@@ -138,7 +138,7 @@ def reading_section(
 ) -> Section:
     """The words around each titled row, and a timeline around the first."""
     passages = {
-        title: (window(item_rows(words, row), row, MAX_WORDS), row if marked else None)
+        title: (window(item_rows(words, row), row, MAX_WORDS // len(foci)), row if marked else None)
         for title, row in foci.items()
     }
     title, row = next(iter(foci.items()))

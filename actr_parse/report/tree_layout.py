@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from actr_parse.report.style import shortened
-from actr_parse.trees.node import EMPTY, Node
+from actr_parse.trees.node import EMPTY, Node, bottom_up
 
 _WORD_GAP, _TREE_GAP = 2.0, 1.5  # in characters
-_MAX_LEVELS = 30
+MAX_WORDS = 14
+_ELLIPSIS = Node("", (), "…")
 
 
 class Label(NamedTuple):
@@ -40,7 +41,7 @@ class Drawing:
 
 def lay_out(trees: Sequence[Node]) -> Drawing:
     """The trees side by side, with all their words on the bottom line."""
-    trees = [_pruned(tree, _MAX_LEVELS) for tree in trees]
+    trees = _recent(trees)
     drawing = Drawing(height=max(map(_height, trees), default=0))
     for tree in trees:
         _place(tree, drawing, drawing.height - _height(tree))
@@ -51,10 +52,29 @@ def lay_out(trees: Sequence[Node]) -> Drawing:
     return drawing
 
 
-def _pruned(node: Node, levels: int) -> Node:
-    if node.children and levels == 0:
-        return Node(node.label, (), "…")
-    return node._replace(children=tuple(_pruned(child, levels - 1) for child in node.children))
+def _recent(trees: Sequence[Node]) -> tuple[Node, ...]:
+    """What lies over the last `MAX_WORDS` words. An ellipsis stands for each earlier part."""
+    nodes = bottom_up(Node("", tuple(trees)))
+    earlier = sum(node.word is not None for node in nodes) - MAX_WORDS
+    built: list[tuple[Node | None, bool]] = []  # what is left of a node, and whether it was cut
+    for node in nodes:
+        if not node.children:
+            built.append((None, True) if earlier > 0 else (node, False))
+            earlier -= node.word is not None
+            continue
+        start = len(built) - len(node.children)
+        kept = [(child, cut) for child, cut in built[start:] if child]
+        children = tuple(child for child, _ in kept)
+        if len(children) < len(node.children):
+            children = (_ELLIPSIS, *children)
+        was_cut = any(cut for _, cut in built[start:])
+        if node is nodes[-1]:
+            return children
+        if len(kept) == 1 and kept[0][1]:  # a long spine above the recent words says nothing
+            built[start:] = kept
+        else:
+            built[start:] = [(Node(node.label, children) if kept else None, was_cut)]
+    return ()
 
 
 def _height(node: Node) -> int:

@@ -132,6 +132,16 @@ def test_a_tree_is_laid_out_over_its_words():
     assert (labels["cat"].kind, labels["VP"].kind) == ("newest", "awaited")
 
 
+def test_a_long_parse_shows_its_last_words():
+    tree = Node("NN", (), "1999")
+    for number in reversed(range(1999)):
+        tree = Node("VP", (Node("VB", (), str(number)), tree))
+    drawing = lay_out([Node("NN", (), "first"), tree])
+    words = [label.text for label in drawing.labels if label.kind in ("word", "newest")]
+    assert [word for word in words if word != "…"] == [str(n) for n in range(1986, 2000)]
+    assert words[0] == "…" and drawing.height < 20
+
+
 def test_the_comparison_page(tmp_path):
     table = pd.DataFrame({"elpd": [-10, -14.5], "elpd_diff": [0, 4.5], "dse": [0, 1]}, ["a", "$b"])
     write_comparison_report(table, tmp_path)
