@@ -10,16 +10,15 @@ command = typer.Typer(
 
 
 @command.command("list")
-def list_corpora() -> None:
+def show_corpora() -> None:
     """Show each corpus, its terms, and whether it is on this computer."""
-    from actr_parse.data.corpora import CORPORA, data_root, is_present
+    from actr_parse.data.corpora import CORPORA, data_root, list_corpora
     from actr_parse.progress import say
 
     say(f"Corpora are kept in {data_root()}")
     width = max(map(len, CORPORA))
-    for name, corpus in CORPORA.items():
-        state = "present" if is_present(name) else "absent"
-        print(f"{name:{width}}  {state:7}  {corpus.holds} ({corpus.terms})")
+    for name, present, holds, terms in list_corpora().itertuples(index=False):
+        print(f"{name:{width}}  {'present' if present else 'absent':7}  {holds} ({terms})")
 
 
 @command.command("fetch")

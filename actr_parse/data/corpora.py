@@ -4,6 +4,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+import pandas as pd
+
 from actr_parse.data import downloads
 from actr_parse.errors import InputError, suggestion
 from actr_parse.files import cache_dir
@@ -63,6 +65,12 @@ def is_present(name: str) -> bool:
     if source == "ptb-sample":
         return any(folder.glob("wsj_*.mrg"))
     return all((folder / pin.path).is_file() for pin in downloads.pins(source))
+
+
+def list_corpora() -> pd.DataFrame:
+    """Each corpus, its terms, and whether it is on this computer."""
+    rows = [(name, is_present(name), c.holds, c.terms) for name, c in CORPORA.items()]
+    return pd.DataFrame(rows, columns=["name", "present", "holds", "terms"])
 
 
 def fetch(name: str) -> Path:
