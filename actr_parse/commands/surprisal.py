@@ -7,14 +7,18 @@ import pandas as pd
 from actr_parse.commands.parsers import NEURAL, predictor_table
 from actr_parse.data.stimuli import load_text
 from actr_parse.files import StrPath
+from actr_parse.jobs import as_long_job
 
 
+@as_long_job
 def surprisal(
     text: Any,
     parser: StrPath | None = NEURAL,
     beam: int | None = None,
     jobs: int = 1,
     max_depth: int | None = None,
+    *,
+    cluster: Any = None,
 ) -> pd.DataFrame:
     """A row per displayed word: `item`, `zone`, `word`, the measures, and the text's own columns.
 

@@ -12,7 +12,7 @@ import torch
 
 from actr_parse.data.text import Sentence, Text
 from actr_parse.errors import InputError
-from actr_parse.jobs import run_parts
+from actr_parse.jobs import PortableFile, run_parts
 from actr_parse.neural.measures import COLUMNS
 from actr_parse.neural.parser import Parser, Tokens, best_device, search_batches
 from actr_parse.neural.settings import DEEPEST, MAX_BEAM
@@ -78,16 +78,18 @@ def _run(
     tokens = [sentence.tokens for sentence in sentences]
     batches = search_batches(tokens, width)
     parts = [[tokens[number] for number in batch] for batch in batches]
-    work = partial(_work, method, path.resolve() if jobs > 1 else path, width, depth)
+    work = partial(_work, method, PortableFile(path), width, depth)
     results: dict[int, R] = {}
     for batch, found in zip(batches, run_parts(work, parts, jobs, "Parsing"), strict=True):
         results.update(zip(batch, found, strict=True))
     return [results[number] for number in range(len(tokens))]
 
 
-def _work(method: Method[R], path: Path, width: int, depth: int, batch: list[Tokens]) -> list[R]:
+def _work(
+    method: Method[R], file: PortableFile, width: int, depth: int, batch: list[Tokens]
+) -> list[R]:
     with _one_thread():
-        return method(cached_parser(path), batch, width, depth)
+        return method(cached_parser(file.path), batch, width, depth)
 
 
 @contextmanager
