@@ -10,6 +10,7 @@ import pandas as pd
 from actr_parse.data.predictors import attach_columns
 from actr_parse.data.stimuli import load_text
 from actr_parse.files import StrPath
+from actr_parse.jobs import as_long_job
 from actr_parse.memory.store import Memory
 from actr_parse.reading.agent import Agent
 from actr_parse.reading.fitted import resolve, with_intervals
@@ -45,6 +46,7 @@ def read_with_events(task: Task, engine: str, seed: int, jobs: int = 1) -> Readi
     return Reading(with_intervals(task, reading.words), reading.events)
 
 
+@as_long_job
 def read(
     text: Any,
     model: ModelSource = None,
@@ -57,6 +59,7 @@ def read(
     predictors: Sequence[Any] = (),
     seed: int = 0,
     jobs: int = 1,
+    cluster: Any = None,
 ) -> pd.DataFrame:
     """A row for each displayed word, with `predicted_ms` and the parts that add up to it.
 
