@@ -137,7 +137,7 @@ def _add_words(
 
 
 def _is_punctuation(tag: str) -> bool:
-    return not tag[0].isalpha()
+    return not tag[:1].isalpha()
 
 
 def _gaps(

@@ -16,7 +16,8 @@ from actr_parse.parsing.settings import ParserSettings
 R = TypeVar("R")
 
 SYSTEMS = ("shift-reduce", "left-corner")
-_SENTENCES_IN_A_PART = 200
+# Many parts keep every core busy to the end, and each costs a few milliseconds.
+_PARTS, _FEWEST_SENTENCES, _MOST_SENTENCES = 64, 50, 200
 
 
 def system_module(system: str) -> ModuleType:
@@ -40,8 +41,8 @@ def in_parts(
     jobs: int,
 ) -> list[R]:
     sentences = [as_seen(sentence, settings) for sentence in sentences]
-    starts = range(0, max(len(sentences), 1), _SENTENCES_IN_A_PART)
-    parts = [sentences[start : start + _SENTENCES_IN_A_PART] for start in starts]
+    size = min(max(len(sentences) // _PARTS, _FEWEST_SENTENCES), _MOST_SENTENCES)
+    parts = [sentences[start : start + size] for start in range(0, max(len(sentences), 1), size)]
     return run_parts(partial(work, memory=memory, settings=settings), parts, jobs, "Parsing")
 
 
