@@ -12,6 +12,7 @@ from actr_parse.data.predictors import attach_columns
 from actr_parse.data.times import describe, load_times
 from actr_parse.files import StrPath, atomic_folder, sha256
 from actr_parse.fitting import result
+from actr_parse.jobs import as_long_job
 from actr_parse.memory.store import Memory, bundled_memories
 from actr_parse.progress import say
 from actr_parse.reading.model import ReadingModel, load_model
@@ -53,6 +54,7 @@ def _with_predictors(times: ReadingTimes, table: StrPath | pd.DataFrame) -> Read
     return replace(times, text=text, hashes=hashes | times.hashes)
 
 
+@as_long_job
 def fit(
     data: Any,
     model: ReadingModel | StrPath | None = None,
@@ -66,6 +68,7 @@ def fit(
     chains: int = 4,
     seed: int = 0,
     jobs: int | None = None,
+    cluster: Any = None,
     out: StrPath | None = None,
     **reading_options: Any,
 ) -> Fit:

@@ -13,7 +13,6 @@ from actr_parse.fitting.op import ScheduleLikelihood
 from actr_parse.fitting.priors import Prior
 from actr_parse.reading.tape import Floats
 
-LogDensity = Callable[[Floats], tuple[float, Floats]]
 READER_SDS = ("reader_sd_latency_factor", "reader_sd_slowness")
 
 
@@ -124,18 +123,22 @@ space = lru_cache(maxsize=8)(Space)
 _GRAPHS: dict[tuple[tuple[Prior, ...], bool], Graph] = {}
 
 
-def log_density(
-    priors: tuple[Prior, ...], design: Design, pooling: Floats, compiled: bool
-) -> LogDensity:
+class LogDensity:
     """The log posterior and its gradient. Compiling takes seconds, and pays only for sampling."""
-    key = (priors, pooling.size > 0)
-    if key not in _GRAPHS:
-        _GRAPHS[key] = Graph(priors, design, pooling)
-    function = _GRAPHS[key].compiled if compiled else _GRAPHS[key].interpreted
-    data = (*design, pooling) if pooling.size else tuple(design)
 
-    def evaluate(point: Floats) -> tuple[float, Floats]:
-        density, gradient = function(np.ascontiguousarray(point), *data)
+    def __init__(
+        self, priors: tuple[Prior, ...], design: Design, pooling: Floats, compiled: bool
+    ) -> None:
+        self._arguments = priors, design, pooling, compiled
+        key = (priors, pooling.size > 0)
+        if key not in _GRAPHS:
+            _GRAPHS[key] = Graph(priors, design, pooling)
+        self._function = _GRAPHS[key].compiled if compiled else _GRAPHS[key].interpreted
+        self._data = (*design, pooling) if pooling.size else tuple(design)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return LogDensity, self._arguments  # a worker compiles its own
+
+    def __call__(self, point: Floats) -> tuple[float, Floats]:
+        density, gradient = self._function(np.ascontiguousarray(point), *self._data)
         return float(density), gradient
-
-    return evaluate

@@ -1,8 +1,9 @@
 """NUTS on the recorded schedule, started at the modes and preconditioned by their curvature."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,8 @@ from actr_parse.fitting.libraries import LOW_RANK, nutpie, quietly
 from actr_parse.fitting.modes import Modes
 from actr_parse.fitting.problem import Problem
 from actr_parse.fitting.sampling import STRICT, Sample, SamplerSettings, convergence_problems
-from actr_parse.progress import say, track
+from actr_parse.jobs import report_progress, run_parts
+from actr_parse.progress import say
 from actr_parse.reading.tape import Floats
 
 STATS = {"diverging": "diverging", "energy": "energy", "lp": "logp", "n_steps": "n_steps"}
@@ -35,57 +37,49 @@ ATTEMPTS = (
 )
 
 
-class _Chain:
-    """One chain in one of nutpie's threads. It moves in z, where point = start + scale @ z."""
+def _chain(
+    density: LogDensity, scale: Floats, options: dict, origin: tuple[Floats, int]
+) -> dict[str, np.ndarray]:
+    """One chain's points and statistics. It moves in z, where point = start + scale @ z."""
+    (start, seed), size, drawn = origin, len(scale), 0
 
-    def __init__(self, density: LogDensity, start: Floats, scale: Floats, options: dict) -> None:
-        self.density, self.start, self.scale, self.options = density, start, scale, options
-        self.drawn = 0
-        self.sampler: Any = None
-        self.trace: Any = None
+    def whitened(z: Floats) -> tuple[float, Floats]:
+        height, gradient = density(start + scale @ z)
+        return height, gradient @ scale
 
-    def _density(self, z: Floats) -> tuple[float, Floats]:
-        height, gradient = self.density(self.start + self.scale @ z)
-        return height, gradient @ self.scale
+    def record(z: Floats) -> dict[str, Floats]:
+        nonlocal drawn
+        drawn += 1
+        return {"point": start + scale @ z}
 
-    def _record(self, z: Floats) -> dict[str, Floats]:
-        self.drawn += 1
-        return {"point": self.start + self.scale @ z}
-
-    def begin(self) -> None:
-        size = len(self.start)
-        model = nutpie.compiled_pyfunc.from_pyfunc(
-            size,
-            lambda: self._density,
-            lambda *_: self._record,
-            [np.dtype(float)],
-            [(size,)],
-            ["point"],
-            make_initial_point_fn=lambda seed: np.random.default_rng(seed).normal(size=size),
+    model = nutpie.compiled_pyfunc.from_pyfunc(
+        size,
+        lambda: whitened,
+        lambda *_: record,
+        [np.dtype(float)],
+        [(size,)],
+        ["point"],
+        make_initial_point_fn=lambda seed: np.random.default_rng(seed).normal(size=size),
+    )
+    with quietly():
+        sampler = nutpie.sample(
+            model, chains=1, cores=1, seed=seed, blocking=False, progress_bar=False, **options
         )
-        self.sampler = nutpie.sample(
-            model, chains=1, cores=1, blocking=False, progress_bar=False, **self.options
-        )
+        trace = _wait(sampler, lambda: drawn / (options["draws"] + options["tune"]))
+    stats = {name: trace["sample_stats"][theirs].to_numpy() for name, theirs in STATS.items()}
+    return {"point": trace["posterior"]["point"].to_numpy(), **stats}
 
 
-def _advance(chains: list[_Chain], cores: int) -> Iterator[int]:
-    """Run the chains, `cores` at a time; yields once for each draw."""
-    waiting, running, shown = list(chains), [], 0
+def _wait(sampler: Any, share_done: Callable[[], float]) -> Any:
     try:
-        while waiting or running:
-            while waiting and len(running) < cores:
-                running.append(waiting.pop(0))
-                running[-1].begin()
-            for chain in list(running):
-                with suppress(TimeoutError):
-                    chain.trace = chain.sampler.wait(timeout=0.02)
-                    running.remove(chain)
-            drawn = sum(chain.drawn for chain in chains)
-            yield from range(shown, drawn)
-            shown = drawn
-    finally:
-        for chain in running:
-            chain.sampler.cancel()
+        while True:
+            with suppress(TimeoutError):
+                return sampler.wait(timeout=0.05)
+            report_progress(share_done())
+    except BaseException:
+        with suppress(ValueError, RuntimeError):  # it may have ended already
+            sampler.cancel()
+        raise
 
 
 def _run(problem: Problem, modes: Modes, settings: SamplerSettings, attempt: _Attempt) -> Sample:
@@ -97,20 +91,13 @@ def _run(problem: Problem, modes: Modes, settings: SamplerSettings, attempt: _At
     seeds = np.random.SeedSequence(settings.seed).generate_state(settings.chains)
     # Chains share out the rival peaks, so that R-hat shows it if they cannot cross between them.
     starts = np.resize(modes.points, (settings.chains, modes.points.shape[1]))
-    chains = [
-        _Chain(density, start, modes.scale, options | {"seed": int(seed)})
-        for start, seed in zip(starts, seeds, strict=True)
-    ]
+    origins = list(zip(starts, map(int, seeds), strict=True))
+    work = partial(_chain, density, modes.scale, options)
     with quietly():
         density(starts[0])  # numba compiles on the first call, which threads must not race to make
-        for _ in track(_advance(chains, settings.cores), "Sampling", len(chains) * (draws + tune)):
-            pass
-
-    def gather(group: str, name: str) -> np.ndarray:
-        return np.concatenate([chain.trace[group][name].to_numpy() for chain in chains])
-
-    values = [problem.values(points, modes.pooling) for points in gather("posterior", "point")]
-    stats = {name: gather("sample_stats", theirs) for name, theirs in STATS.items()}
+        chains = run_parts(work, origins, settings.cores, "Sampling", threads=True)
+    stats = {name: np.concatenate([chain[name] for chain in chains]) for name in chains[0]}
+    values = [problem.values(points, modes.pooling) for points in stats.pop("point")]
     return Sample(np.array(values), stats, tune, len(modes.points))
 
 

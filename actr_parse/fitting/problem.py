@@ -9,7 +9,6 @@ from actr_parse.errors import InputError
 from actr_parse.fitting.density import (
     READER_SDS,
     LogDensity,
-    log_density,
     log_multipliers,
     log_slowness,
     space,
@@ -89,7 +88,7 @@ class Problem:
     def density(
         self, compiled: bool, pooling: Floats = NO_READERS, table: pd.DataFrame | None = None
     ) -> LogDensity:
-        return log_density(self.priors, self.design(table), pooling, compiled)
+        return LogDensity(self.priors, self.design(table), pooling, compiled)
 
     def values(self, points: Floats, pooling: Floats = NO_READERS) -> Floats:
         """Rows of points as rows of values."""

@@ -1,17 +1,19 @@
 """Posterior modes and cross-validated predictions: seconds, with no sampling or compiling."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
 from actr_parse.data.observed import ReadingTimes
 from actr_parse.errors import InputError
-from actr_parse.fitting.density import READER_SDS
+from actr_parse.fitting.density import READER_SDS, LogDensity
 from actr_parse.fitting.engines import Engine, Recorded
 from actr_parse.fitting.libraries import quietly
 from actr_parse.fitting.modes import STARTS, Modes, climb, find_modes
 from actr_parse.fitting.observations import Observations, choose_observations
 from actr_parse.fitting.problem import Problem
-from actr_parse.progress import track
+from actr_parse.jobs import run_parts
 from actr_parse.reading.tape import Floats
 from actr_parse.reading.task import Task
 
@@ -31,15 +33,20 @@ def training_tables(observations: Observations) -> list[pd.DataFrame]:
     return [table[~table["item"].isin(fold)] for fold in folds(observations)]
 
 
-def refits(problem: Problem, modes: Modes, compiled: bool) -> Floats:
+def _highest_peak(starts: Floats, scale: Floats, density: LogDensity) -> Floats:
+    with quietly():
+        return max((climb(density, start, scale) for start in starts), key=lambda peak: peak[1])[0]
+
+
+def refits(problem: Problem, modes: Modes, compiled: bool, jobs: int = 1) -> Floats:
     """The values at the mode of each fold's training data, climbing from each full-data peak."""
     # The readers' SDs have the last columns, and are held, as they were for the full data.
     scale = modes.scale[:, : -len(READER_SDS)] if problem.readers else modes.scale
-    points = []
-    for table in track(training_tables(problem.observations), "Cross-validating"):
-        density = problem.density(compiled, modes.pooling, table)
-        peaks = [climb(density, start, scale) for start in modes.points]
-        points.append(max(peaks, key=lambda peak: peak[1])[0])
+    tables = training_tables(problem.observations)
+    densities = [problem.density(compiled, modes.pooling, table) for table in tables]
+    # Only a compiled density may be shared by threads.
+    work = partial(_highest_peak, modes.points, scale)
+    points = run_parts(work, densities, jobs, "Cross-validating", threads=compiled)
     return problem.values(np.array(points), modes.pooling)
 
 

@@ -72,7 +72,7 @@ def _by_schedule(
         sample = sample_nuts(problem, modes, settings)
     after_ms = problem.task.check(spread_over_posterior(problem, sample))
     with quietly():
-        refits = quick.refits(problem, modes, compiled=True) if validate else None
+        refits = quick.refits(problem, modes, True, settings.cores) if validate else None
     notes = []
     if sample.divergences:
         notes.append(f"Divergent draws: {sample.divergences} of {sample.values[..., 0].size:,}.")
