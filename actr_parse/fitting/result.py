@@ -120,7 +120,9 @@ class Fit:
         kept = np.linspace(0, len(draws), min(SAVED_DRAWS, len(draws)), endpoint=False)
         write_table(draws.iloc[kept.astype(int)], folder / "draws.csv")
         (folder / "model.toml").write_text(self.model.to_toml(), encoding="utf-8")
-        hashes = {name: sha256(folder / name) for name in ("posterior.nc", "draws.csv")}
+        hashes = {
+            name: sha256(folder / name) for name in ("posterior.nc", "draws.csv", "model.toml")
+        }
         summary = json.dumps(_plain(self.summary | {"files": hashes}), indent=2, ensure_ascii=False)
         (folder / "summary.json").write_text(summary + "\n", encoding="utf-8")
 
@@ -132,5 +134,5 @@ class Fit:
         with xr.open_datatree(stored, engine="h5netcdf") as tree:
             groups = {name: node.to_dataset().load() for name, node in tree.children.items()}
         tables = [groups.pop(name).to_dataframe().reset_index(drop=True) for name in TABLES]
-        model = replace(load_model(path / "model.toml"), name=summary["model"])
+        model = replace(load_model(stored_file(path, summary, "model.toml")), name=summary["model"])
         return cls(summary, model, tables[0], tables[1], groups)

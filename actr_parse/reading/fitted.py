@@ -65,7 +65,8 @@ def resolve(
     else:
         summary = read_summary(Path(params))
         table = pd.read_csv(stored_file(Path(params), summary, "draws.csv"))
-        fitted = replace(load_model(Path(params) / "model.toml"), name=summary["model"])
+        stored = stored_file(Path(params), summary, "model.toml")
+        fitted = replace(load_model(stored), name=summary["model"])
     if model is not None:
         fitted = load_model(model).with_values(
             {name: fitted.values()[name] for name in fitted.free}
