@@ -26,14 +26,16 @@ class _Attempt(NamedTuple):
     draws: int
     tune: int
     accept: float
+    depth: int = 10  # a low limit saves the long, useless trajectories of the first draws
+    low_rank: bool = True  # learn the correlations anew, in case those at the mode mislead
 
 
 # By the operations in a gradient. Few data leave a curved posterior, which needs small steps and
 # can afford them; many data leave a nearly normal one.
 ATTEMPTS = (
     (30_000, (_Attempt(1000, 500, 0.95), _Attempt(2000, 1000, 0.99), _Attempt(5000, 2000, 0.997))),
-    (1_000_000, (_Attempt(1000, 400, 0.85), _Attempt(2000, 800, 0.97))),
-    (np.inf, (_Attempt(700, 250, 0.8), _Attempt(1500, 500, 0.9))),
+    (2_000_000, (_Attempt(1000, 300, 0.85, 6, False), _Attempt(2000, 800, 0.97))),
+    (np.inf, (_Attempt(700, 150, 0.8, 5, False), _Attempt(1500, 500, 0.9))),
 )
 
 
@@ -86,7 +88,8 @@ def _run(problem: Problem, modes: Modes, settings: SamplerSettings, attempt: _At
     density = problem.density(True, modes.pooling)
     draws, tune = settings.draws or attempt.draws, settings.tune or attempt.tune
     options = {"draws": draws, "tune": tune, "target_accept": attempt.accept, "save_warmup": False}
-    if len(modes.scale) <= MAX_LOW_RANK:
+    options["maxdepth"] = attempt.depth
+    if attempt.low_rank and len(modes.scale) <= MAX_LOW_RANK:
         options |= {**LOW_RANK, "mass_matrix_eigval_cutoff": 2.0}
     seeds = np.random.SeedSequence(settings.seed).generate_state(settings.chains)
     # Chains share out the rival peaks, so that R-hat shows it if they cannot cross between them.
