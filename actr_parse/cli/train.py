@@ -26,6 +26,9 @@ def command(
         list[str] | None,
         Option(metavar="TREEBANK", help="Trees to see once more in every epoch."),
     ] = None,
+    start_from: Annotated[
+        str | None, Option(metavar="NAME|FILE", help="Take over a parser's words and weights.")
+    ] = None,
 ) -> None:
     """Train a neural left-corner parser. The same command resumes a run that was stopped."""
     from actr_parse.commands.train import train
@@ -36,4 +39,6 @@ def command(
         if not equals:
             raise InputError(f"--set {change}: expected NAME=VALUE, such as epochs=5.")
         settings[name.strip()] = value.strip()
-    train(treebank, out, dev or None, max_depth, preset, settings, vectors, repeat or ())
+    train(
+        treebank, out, dev or None, max_depth, preset, settings, vectors, repeat or (), start_from
+    )

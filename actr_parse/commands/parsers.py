@@ -34,7 +34,7 @@ def predictor_table(
         return rivals.rival_table(name, text, beam, jobs)
     if _is_memory(parser):
         return text.words[KEYS].join(_memory_measures(parser, text, beam, jobs))
-    path = _neural_file(parser)
+    path = neural_file(parser)
     from actr_parse.neural.predict import word_measures
 
     return text.words[KEYS].join(word_measures(path, text, beam, max_depth, jobs))
@@ -48,7 +48,7 @@ def parse_with(
         return rivals.rival_trees(os.fspath(parser), sentences, beam, jobs)
     if _is_memory(parser):
         raise InputError(f"{parser}: is a memory. Name it with --memory, not --parser.")
-    path = _neural_file(parser)
+    path = neural_file(parser)
     from actr_parse.neural.predict import best_trees
 
     return best_trees(path, sentences, beam, jobs=jobs)
@@ -60,10 +60,10 @@ def training_hashes(parser: StrPath) -> set[str]:
         return rivals.rival_training_hashes(os.fspath(parser))
     if _is_memory(parser):
         return set()
-    path = _neural_file(parser)
+    path = neural_file(parser)
     from actr_parse.neural.predict import cached_parser
 
-    return set(cached_parser(path).record["hashes"].values())
+    return set(cached_parser(path).record["hashes"])
 
 
 def _is_rival(parser: StrPath) -> bool:
@@ -74,7 +74,7 @@ def _is_memory(parser: StrPath) -> bool:
     return parser == MEMORY or (parser != NEURAL and zipfile.is_zipfile(parser))
 
 
-def _neural_file(parser: StrPath) -> Path:
+def neural_file(parser: StrPath) -> Path:
     path = bundled("models") / "parser.safetensors" if parser == NEURAL else Path(parser)
     if not path.is_file():
         hint = suggestion(os.fspath(parser), [NEURAL, MEMORY, *rivals.RIVALS])

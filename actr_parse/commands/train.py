@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from actr_parse.commands.parsers import neural_file
 from actr_parse.data.treebanks import load_treebank
 from actr_parse.files import StrPath
 from actr_parse.neural import require_extra
@@ -21,12 +22,14 @@ def train(
     settings: Mapping[str, Any] | None = None,
     vectors: StrPath = "gpt2",
     repeat: Sequence[Any] = (),
+    start_from: StrPath | None = None,
 ) -> pd.DataFrame:
     """Train a parser, write it to `out`, and return the development scores of each epoch.
 
     Without `dev`, one tree in twenty (500 at most) is held out. `settings` changes single values
     of the `preset`. `vectors` is "gpt2", "none" or a text file of word vectors. Each treebank in
-    `repeat` is seen once more in every epoch. Calling again resumes a run that was stopped.
+    `repeat` is seen once more in every epoch. `start_from` is "neural" or a parser file, whose
+    words and weights are taken over. Calling again resumes a run that was stopped.
     """
     changes = dict(settings or {}) | ({} if max_depth is None else {"max_depth": max_depth})
     chosen = choose_settings(preset, changes)
@@ -39,5 +42,6 @@ def train(
         vectors,
         chosen,
         Path(out),
+        None if start_from is None else neural_file(start_from),
     )
     return pd.DataFrame(history)

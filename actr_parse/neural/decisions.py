@@ -16,13 +16,29 @@ from actr_parse.trees.heads import head_index
 from actr_parse.trees.node import Node
 from actr_parse.trees.normalise import bare
 
-PIVOTS: dict[str, Pivot] = {"head": head_index, "left": to_the_left, "right": to_the_right}
 MAX_TOPS = 256
 MAX_BOTTOMS = 96
 NULL_ID, END_ID = 0, 1
+CLOSING_TAGS = (".", ",", ":", "''", "-RRB-")
 
 Step = tuple[int, int, int]
 """The tag, top and bottom decided at one word."""
+
+
+def head_then_stop(label: str, child_labels: Sequence[str]) -> int:
+    """Outwards from the head, but a phrase that ends in punctuation takes that last.
+
+    Otherwise a fragment would wait for the full stop, and deepen the store all sentence long.
+    """
+    return 0 if child_labels[-1] in CLOSING_TAGS else head_index(label, child_labels)
+
+
+PIVOTS: dict[str, Pivot] = {
+    "head-then-stop": head_then_stop,
+    "head": head_index,
+    "left": to_the_left,
+    "right": to_the_right,
+}
 
 
 def derive(tree: Node, binarisation: str) -> list[Decision]:

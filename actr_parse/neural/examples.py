@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import NamedTuple
 
 import numpy as np
@@ -30,16 +31,42 @@ class Example(NamedTuple):
 
 
 def new_parser(
-    derivations: Sequence[Sequence[Decision]], vectors: StrPath, settings: Settings
+    derivations: Sequence[Sequence[Decision]], start: Parser | StrPath, settings: Settings
 ) -> Parser:
-    """An untrained parser with the words and decisions of these derivations."""
+    """A parser with the decisions of these derivations.
+
+    `start` is the source of its pretrained vectors, or a parser whose words and weights it takes.
+    """
     inventory = build_inventory(derivations)
     if all(top == NULL for _, top in inventory.tops):
         raise InputError("The treebank has no tree of two or more words, so nothing to learn.")
-    steps = [step for derivation in derivations for step in derivation]
-    vocabulary = build_vocabulary((step.word for step in steps), vectors, settings)
+    if isinstance(start, Parser):
+        vocabulary = start.vocabulary
+    else:
+        words = (step.word for derivation in derivations for step in derivation)
+        vocabulary = build_vocabulary(words, start, settings)
     torch.manual_seed(settings.seed)
-    return Parser(vocabulary, inventory, settings, Network(vocabulary, inventory, settings))
+    parser = Parser(vocabulary, inventory, settings, Network(vocabulary, inventory, settings))
+    if isinstance(start, Parser):
+        _inherit_weights(parser, start)
+    return parser
+
+
+def _inherit_weights(parser: Parser, earlier: Parser) -> None:
+    """Decisions are matched by name. Those that `earlier` lacks keep their random weights."""
+    for name, size in asdict(earlier.settings).items():
+        if name.endswith(("_size", "_layers")) and getattr(parser.settings, name) != size:
+            raise InputError(f"The parser to start from has {name}={size}. Set the same.")
+    old = earlier.network.state_dict()
+    for name, weights in parser.network.state_dict().items():
+        places: list[Sequence[int]] = [range(length) for length in weights.shape]
+        sources = list(places)
+        for axis, kind in enumerate(parser.network.decision_axes(name)[: weights.dim()]):
+            if kind:
+                ours, theirs = getattr(parser.inventory, kind), getattr(earlier.inventory, kind)
+                places[axis] = [n for n, choice in enumerate(ours) if choice in theirs]
+                sources[axis] = [theirs.index(ours[n]) for n in places[axis]]
+        weights.numpy()[np.ix_(*places)] = old[name].numpy()[np.ix_(*sources)]
 
 
 def make_examples(

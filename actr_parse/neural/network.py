@@ -102,6 +102,24 @@ class Network(nn.Module):
         nn.init.zeros_(self.next_tag_by_bottom.weight)
         self.register_buffer("tag_prior", torch.zeros(tags))
 
+    def decision_axes(self, weights: str) -> tuple[str | None, ...]:
+        """For the named weights, the list in the inventory along which each axis runs, if any."""
+        axes: dict[str, tuple[str | None, ...]] = {
+            "top_decision": ("tops",),
+            "top_category": ("tops",),
+            f"pja.{len(self.pja) - 1}": ("tops",),
+            "bottom_decision": ("bottoms",),
+            "bottom_category": ("bottoms",),
+            "pjb": ("bottoms",),
+            f"tagger.{len(self.tagger) - 1}": ("tags",),
+            "tag_embedding": (None, "tags"),
+            "next_tag": ("tags",),
+            "next_tag_by_bottom": ("bottoms", "tags"),
+            "tag_by_word": ("tags",),
+            "tag_prior": ("tags",),
+        }
+        return axes.get(weights.rsplit(".", 1)[0], ())
+
     def start(self, rows: int, max_depth: int) -> State:
         memory = self.store_lstm.empty(rows)
         depth = self.null_tops.new_zeros(rows, dtype=torch.long)

@@ -31,18 +31,27 @@ def run_training(
     vectors: StrPath,
     settings: Settings,
     out: Path,
+    start_from: Path | None = None,
 ) -> list[dict[str, Any]]:
     """Gives the history of epochs. The checkpoint lies beside `out` until training ends."""
     if out.is_dir():
         raise InputError(f"{out}: is a folder. --out needs the name of a file.")
+    earlier = storage.load_parser(start_from) if start_from else None
     trees, dev_trees = _split([tree for treebank in treebanks for tree in treebank.trees], dev)
     derivations = [derive(tree, settings.binarisation) for tree in trees]
     dev_derivations = [derive(tree, settings.binarisation) for tree in dev_trees]
-    data = hashlib.sha256(repr((derivations, dev_derivations, str(vectors))).encode()).hexdigest()
+    inputs = (derivations, dev_derivations, str(start_from or vectors))
+    data = hashlib.sha256(repr(inputs).encode()).hexdigest()
 
     checkpoint = out.with_name(f"{out.name}.checkpoint")
     saved = storage.read_tensors(checkpoint, "checkpoint") if checkpoint.exists() else None
-    parser = storage.unpack(*saved) if saved else new_parser(derivations, vectors, settings)
+    if saved:
+        parser = storage.unpack(*saved)
+    else:
+        parser = new_parser(derivations, earlier or vectors, settings)
+        if earlier:
+            parser.record["earlier"] = earlier.record
+    inherited = parser.record.get("earlier", {})
     parser = replace(parser, settings=replace(parser.settings, **_length_of_run(settings)))
     if saved and (parser.settings != settings or parser.record["data_sha256"] != data):
         raise InputError(
@@ -57,13 +66,14 @@ def run_training(
     tokens = sum(len(example.words) for example in examples)
     say(f"Training on {len(examples):,} trees ({tokens:,} tokens), on the {device.upper()}. "
         f"Left out: {reasons or 'none'}.")  # fmt: skip
+    hashes = set(inherited.get("hashes", ()))
     parser.record.update(
         version=__version__,
         sources=[source for treebank in treebanks for source in treebank.sources],
         dev=list(dev.sources) if dev else ["held out"],
-        hashes={name: sha for treebank in treebanks for name, sha in treebank.hashes.items()},
+        hashes=sorted(hashes.union(*(treebank.hashes.values() for treebank in treebanks))),
         data_sha256=data,
-        vectors=Path(vectors).name,
+        vectors=inherited.get("vectors", Path(vectors).name),
         trees=len(examples),
         tokens=tokens,
         left_out=dict(left_out),

@@ -1,7 +1,7 @@
 """The sizes of a parser and the course of its training."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from actr_parse.errors import InputError, suggestion
@@ -11,7 +11,10 @@ MAX_BEAM = 2000
 DEEPEST = 20
 MAX_SIZE = 4096
 MAX_LAYERS = 8
-CHOICES = {"binarisation": ("head", "left", "right"), "optimiser": ("adam", "sgd")}
+CHOICES = {
+    "binarisation": ("head-then-stop", "head", "left", "right"),
+    "optimiser": ("adam", "sgd"),
+}
 
 
 @dataclass(frozen=True)
@@ -19,7 +22,7 @@ class Settings:
     """The defaults are those of the shipped parser; docs/neural.md explains each."""
 
     max_depth: int = MAX_DEPTH
-    binarisation: str = "head"
+    binarisation: str = "head-then-stop"
     lstm_layers: int = 1
     feed_forward_layers: int = 2
     trained_size: int = 64
@@ -109,7 +112,7 @@ def choose_settings(preset: str, changes: Mapping[str, Any]) -> Settings:
     """A preset with some settings changed. Values may be text, as on a command line."""
     if preset not in PRESETS:
         raise InputError(f"There is no preset '{preset}'. {suggestion(preset, PRESETS)}")
-    kinds = {field.name: type(field.default) for field in fields(Settings)}
+    kinds = {name: type(value) for name, value in asdict(PRESETS[preset]).items()}
     values = {}
     for name, value in changes.items():
         if name not in kinds:

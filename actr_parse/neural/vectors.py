@@ -1,5 +1,6 @@
 """Pretrained word vectors: GPT-2's input embeddings, or a user's vector file."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from actr_parse.neural.spelling import form
 GPT2 = "openai-community/gpt2"
 COMMON_WORDS = 20_000  # the principal axes are those of the words that matter most
 STEPS_PER_SD = 24  # vectors are stored as bytes
+
+_NUMBER = re.compile(r"-?\d[\d.eE+-]*")
 
 
 def pretrained_vectors(source: StrPath, words: Sequence[str], size: int) -> np.ndarray:
@@ -58,8 +61,9 @@ def _file_vectors(path: Path, words: Sequence[str]) -> np.ndarray:
                 if len(cells) <= 2 and not width:  # an empty line, or the header of counts
                     continue
                 width = width or len(cells) - 1
-                # Some of GloVe's entries hold spaces, so the numbers are counted from the right.
-                row = rows.get(form(" ".join(cells[:-width]) or cells[0]))
+                if len(cells) > width + 1 and not _NUMBER.fullmatch(cells[1]):
+                    continue  # some of GloVe's entries hold spaces, which no token does
+                row = rows.get(form(cells[0]))
                 if row is not None and row not in found:
                     found[row] = np.array(cells[1:], np.float32)
                     if len(found[row]) != width or not np.isfinite(found[row]).all():

@@ -106,12 +106,13 @@ def build_vocabulary(tokens: Iterable[str], vectors: StrPath, settings: Settings
     for word, share in english.items():
         if word not in listed:
             unlisted[spelling_class(word)] += share
+    shares = [*(unlisted + 1 / total), *(frequency[word] for word in forms)]
     table = pretrained_vectors(vectors, forms, settings.pretrained_size)
     return Vocabulary(
         forms=forms,
         vectors=np.pad(table, ((UNKNOWN, 0), (0, 0))),
         groups=_group(forms, table, settings.frequent_words),
-        log_frequencies=np.log([*(unlisted + 1 / total), *map(frequency.get, forms)]).astype("f4"),
+        log_frequencies=np.log(shares).astype(np.float32),
         unlisted=unlisted,
     )
 

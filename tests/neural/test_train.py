@@ -141,3 +141,19 @@ def test_damaged_foreign_and_newer_files_are_refused(trained, tmp_path):
         save_file({"weight": torch.zeros(1)}, path, metadata)
         with pytest.raises(InputError, match=cause):
             storage.load_parser(path)
+
+
+def test_a_parser_can_start_from_another(trained, toy, tmp_path):
+    still = toy.small | {"learning_rate": 0, "final_learning_rate": 0, "reinforce_epochs": 0}
+    extra = tmp_path / "extra.mrg"  # renumbers the tags and decisions
+    extra.write_text("(ADJP (AA very) (ADJP (AA very) (JJ big)))\n" * 200)
+    out = tmp_path / "parser"
+    history = actr_parse.train(
+        [extra, *toy.trees], out, toy.trees[::4], settings=still | {"epochs": 1}, start_from=trained
+    )
+    assert history.dev_f1[0] == 100
+    old, new = storage.load_parser(trained), storage.load_parser(out)
+    assert old.inventory.tops[1] != new.inventory.tops[1]
+    assert set(old.record["hashes"]) < set(new.record["hashes"])
+    with pytest.raises(InputError, match="has trained_size=12"):
+        actr_parse.train(toy.file, out, start_from=trained)

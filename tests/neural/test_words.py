@@ -70,6 +70,7 @@ def test_vector_files_as_they_are_saved(tmp_path, text):
     ("content", "cause"),
     [
         (b"cat 1 2 3\ndog 1 2\n", "line 2: expected a word and 3 numbers"),
+        (b"cat 1 2 3\ndog 1 2 3 4\n", "line 2"),
         (b"cat 1 2 3\ndog 1 nan 2\n", "line 2"),
         (b"cat,1,2,3\n", "split by spaces"),
         (b"2 3\ncat \xff\xfe\x80", "text format"),
