@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import os
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -79,15 +80,15 @@ def load_memory(source: "StrPath | Memory | None" = None) -> Memory:
         return source
     source, names = DEFAULT if source is None else source, bundled_memories()
     path = names[source] if isinstance(source, str) and source in names else Path(source)
+    if not os.path.exists(path):  # noqa: PTH110 (pathlib's raises on a very long name)
+        hint = suggestion(str(source), names)
+        raise InputError(f"{source}: no such memory file or bundled memory. {hint}")
     try:
         with path.open("rb") as stream:
             if not zipfile.is_zipfile(stream):
                 raise _damaged(str(source))
             stream.seek(0)
             return _unpack(stream.read(), str(source))
-    except FileNotFoundError:
-        hint = suggestion(str(source), names)
-        raise InputError(f"{source}: no such memory file or bundled memory. {hint}") from None
     except OSError as error:
         raise InputError(f"{source}: {error.strerror}.") from None
 
