@@ -64,6 +64,8 @@ def clean_stops() -> Iterator[None]:
     except BaseException as error:
         if received:  # whatever a library has turned the interruption into
             _leave(f"Stopped by {signal.Signals(received[0]).name}.", 128 + received[0])
+        if isinstance(error, InputError) and isinstance(error.__cause__, OSError):
+            sys.unraisablehook = lambda _: None  # half-written files fail again as they are dropped
         if isinstance(error, InputError | JobError):
             _leave(f"error: {error}", BAD_INPUT if isinstance(error, InputError) else FAILED)
         if isinstance(error, MemoryError):

@@ -13,13 +13,12 @@ from typing import Any
 
 import numpy as np
 
-from actr_parse.trees.node import Node
+from actr_parse.trees.node import Node, from_rows, to_rows
 
 VERSION = 1
 _PLAIN = {type(None), bool, int, float, str}
 _SEQUENCES = {kind.__name__: kind for kind in (list, tuple, set, frozenset)}
 _MAPPINGS = {"dict": dict, "Counter": Counter}
-_tree_from_rows = Node("").__reduce__()[0]
 
 
 def write(value: Any, path: Path) -> None:
@@ -49,7 +48,7 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
     if kind in _PLAIN:
         return value
     if kind is Node:
-        return ["tree", value.__reduce__()[1][0]]
+        return ["tree", to_rows(value)]
     if kind in _SEQUENCES.values():
         return [kind.__name__, [_encode(member, arrays) for member in value]]
     if kind in _MAPPINGS.values():
@@ -82,7 +81,7 @@ def _decode(code: Any, arrays: Any) -> Any:
         return code
     kind, contents = code
     if kind == "tree":
-        return _tree_from_rows(contents)
+        return from_rows(contents)
     if kind in _SEQUENCES:
         return _SEQUENCES[kind]([_decode(member, arrays) for member in contents])
     if kind == "bytes":

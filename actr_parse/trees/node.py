@@ -20,8 +20,7 @@ class Node(NamedTuple):
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Worker processes send trees back; pickle's own way recurses, and fails on deep ones.
-        rows = [(node.label, len(node.children), node.word) for node in bottom_up(self)]
-        return _from_rows, (rows,)
+        return from_rows, (to_rows(self),)
 
 
 def bottom_up(tree: Node) -> list[Node]:
@@ -33,7 +32,12 @@ def bottom_up(tree: Node) -> list[Node]:
     return found[::-1]
 
 
-def _from_rows(rows: list[tuple[str, int, str | None]]) -> Node:
+def to_rows(tree: Node) -> list[tuple[str, int, str | None]]:
+    """The tree laid flat: each node's label, number of children and word."""
+    return [(node.label, len(node.children), node.word) for node in bottom_up(tree)]
+
+
+def from_rows(rows: list[tuple[str, int, str | None]]) -> Node:
     built: list[Node] = []
     for label, size, word in rows:
         start = len(built) - size
