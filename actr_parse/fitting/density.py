@@ -29,26 +29,19 @@ def add_priors(priors: tuple[Prior, ...], prefix: str = "") -> Any:
 
 
 def log_multipliers(scaled: Any, sd: Any, pooling: Any) -> Any:
-    """Readers' log multipliers, Normal(-sd²/2, sd) so that the multipliers' expectation is 1.
+    """Readers' effects, Normal(0, sd), shifted so that their multipliers average exactly 1.
 
-    One is sampled as itself where `pooling` is 0 and as a z-score where it is 1. The first suits
-    an effect that the data fix, the second one that they leave to the prior.
+    The model's own parameters are then those of the average reader, and predict new text at the
+    speed that was observed. An effect is sampled as itself where `pooling` is 0 and as a z-score
+    where it is 1: the first suits one that the data fix, the second one left to the prior.
+    Takes tensors or arrays.
     """
-    return scaled * sd**pooling - pooling * sd**2 / 2
+    effects = scaled * sd**pooling
+    return effects - np.log(np.exp(effects).mean(axis=-1, keepdims=True))
 
 
 def add_readers(name: str, sd: Any, pooling: Any) -> Any:
-    scaled = pm.Normal(name, (pooling - 1) * sd ** (2 - pooling) / 2, sd ** (1 - pooling))
-    return log_multipliers(scaled, sd, pooling)
-
-
-def log_slowness(effects: Any) -> Any:
-    """Slowness averages exactly 1 over the readers, for a tensor or an array.
-
-    Left free, its mean would stand in for the model's own durations, and the fitted model would
-    then predict new text at the wrong speed.
-    """
-    return effects - np.log(np.exp(effects).mean(axis=-1, keepdims=True))
+    return log_multipliers(pm.Normal(name, 0, sd ** (1 - pooling)), sd, pooling)
 
 
 class Space:
@@ -80,11 +73,11 @@ class Graph:
             if pooling.size:
                 names = [prior.name for prior in priors]
                 self.data.append(pytensor.shared(pooling, "pooling", shape=(2, None)))
-                factor, slowness = (
+                effects = (
                     add_readers(name, values[names.index(name)], self.data[-1][row])
                     for row, name in enumerate(READER_SDS)
                 )
-                values = pt.concatenate([values, factor, log_slowness(slowness)])
+                values = pt.concatenate([values, *effects])
             pm.Potential(
                 "reading times", ScheduleLikelihood()(values, *self.data[: len(design)])[0]
             )

@@ -1,7 +1,7 @@
 """The log-likelihood of reading times and its gradient, in one forward and one backward pass.
 
 `values` holds the free parameters, then each reader's log latency factor, then each reader's log
-slowness, both relative to the typical reader.
+slowness, both relative to the average reader.
 """
 
 from collections.abc import Mapping, Sequence

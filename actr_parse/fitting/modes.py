@@ -119,8 +119,8 @@ def _reader_modes(problem: Problem, pooled: Problem, start: Modes, compiled: boo
         squares = readers * point[count:].reshape(2, -1).var(axis=1)
         point[log_sds] = 0.5 * np.log((squares + 0.3**2) / (measured + 1))
 
-    share = np.clip(1 - measured / (readers - 1), 0, 1)
-    pooling = np.repeat(share[:, None], readers, axis=1)
+    # A shift common to all readers is always unknown, and says nothing about any one of them.
+    pooling = np.clip((readers * unknown - 1) / (readers - 1), 0, 1)
     stretch = np.exp(-pooling * point[log_sds, None]).ravel()
     point[count:] *= stretch
     scale[count:] *= stretch[:, None]

@@ -10,7 +10,6 @@ from actr_parse.fitting.density import (
     READER_SDS,
     LogDensity,
     log_multipliers,
-    log_slowness,
     space,
 )
 from actr_parse.fitting.likelihood import Design, pack
@@ -103,7 +102,7 @@ class Problem:
             if name in self.names:
                 sd = shared[:, [self.names.index(name)]]
                 effects[row] = log_multipliers(next(scaled), sd, pooling[row])
-        return np.hstack([shared, effects[0], log_slowness(effects[1])])
+        return np.hstack([shared, *effects])
 
     def prior_values(self, count: int, rng: np.random.Generator) -> Floats:
         shared = np.column_stack([prior.draw(count, rng) for prior in self.priors])

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
 
-from actr_parse.fitting.density import READER_SDS, add_priors, add_readers, log_slowness
+from actr_parse.fitting.density import READER_SDS, add_priors, add_readers
 from actr_parse.fitting.engines import Simulated
 from actr_parse.fitting.libraries import INTERPRETED, interpreted, pm, pt, pytensor, quietly
 from actr_parse.fitting.likelihood import pointwise
@@ -74,7 +74,7 @@ class _Posterior:
             if problem.readers:
                 sd = parts[1][problem.names.index(READER_SDS[1]) - own]
                 effects = add_readers("readers", sd, np.zeros(problem.readers))
-                parts += [pt.zeros(problem.readers), log_slowness(effects)]
+                parts += [pt.zeros(problem.readers), effects]
             pm.Potential("reading times", SimulatedLikelihood(engine, table)(pt.concatenate(parts)))
         self.cheap = self.model.free_RVs[len(self.costly) :]
         variables = self.model.value_vars

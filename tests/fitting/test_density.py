@@ -98,16 +98,16 @@ def test_pooling_changes_the_coordinates_and_not_the_posterior(task, trials):
     point = np.random.default_rng(0).normal(-1, 0.5, 5 + 6)
     pooling, sds = np.array([[1, 0.3, 0], [0.6, 0.6, 1]]), np.exp(point[3:5, None])
     values = problem.values(point[None], pooling)[0]
-    effects = point[5:].reshape(2, 3) * sds**pooling - pooling * sds**2 / 2
+    effects = point[5:].reshape(2, 3) * sds**pooling
     expected = (
         evaluate(values, problem.design(), False)[0]
         + stats.gamma.logpdf(values[:5], [2, 2, 2, 3, 3], scale=1 / np.r_[10, 4, 5, 8, 12]).sum()
-        + stats.norm.logpdf(effects, -(sds**2) / 2, sds).sum()
+        + stats.norm.logpdf(effects, 0, sds).sum()
         + point[:5].sum()
         + (pooling * np.log(sds)).sum()
     )
     assert problem.density(False, pooling)(point)[0] == pytest.approx(expected)
-    assert np.exp(values[-3:]).mean() == pytest.approx(1)
+    assert np.exp(values[5:]).reshape(2, 3).mean(axis=1) == pytest.approx([1, 1])
 
 
 def test_nutpie_compiles_the_pymc_model(task, means, truth):
