@@ -21,13 +21,16 @@ def match_rows(
     """Each word's place in a table from `read_table`; -1 if it has none and is not `needed`."""
     tables.require(table, KEYS, label)
     zones = tables.numbers(table, "zone", label, whole=True)
-    theirs = pd.MultiIndex.from_arrays([table["item"], zones])
+    items = table["item"]
+    if pd.api.types.is_integer_dtype(words["item"]):
+        items = items.str.replace(r"\.0+$", "", regex=True)  # as a column of floats is saved
+    theirs = pd.MultiIndex.from_arrays([items, zones])
     cause = "{} repeats an earlier item and zone."
     tables.refuse_rows(theirs.duplicated(), table["word"], label, cause)
     ours = pd.MultiIndex.from_arrays([words["item"].astype(str), words["zone"]])
     places = theirs.get_indexer(ours)
-    spelt = table["word"].to_numpy()[places]
-    bad = np.where(places < 0, needed, spelt != words["word"].to_numpy())
+    spelt = table["word"].str.normalize("NFC").to_numpy()[places]
+    bad = np.where(places < 0, needed, spelt != words["word"].str.normalize("NFC").to_numpy())
     if not bad.any():
         return places
     row = int(bad.argmax())

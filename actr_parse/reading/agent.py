@@ -41,6 +41,10 @@ _SETTINGS = {
 }
 
 
+class ImpossibleTime(InputError):
+    """At these parameter values, something would take for ever."""
+
+
 @dataclass(eq=False)
 class Happening:
     """Something that took time. It belongs to the `position` whose key press it leads up to.
@@ -287,7 +291,7 @@ class Agent(pyactr.ACTRModel):
         with np.errstate(all="ignore"):
             seconds = float(fx.evaluate(cost.seconds, look_up))
         if not math.isfinite(seconds) or not 0 <= seconds <= MAX_SECONDS:
-            raise self.failure(f"'{name}' would take {seconds:.3g} seconds")
+            raise self.failure(f"'{name}' would take {seconds:.3g} seconds", ImpossibleTime)
         happening = Happening(position, module, name, cost.process, self.now, seconds, about)
         self.happenings.append(happening)
         self._spent[position, cost.process] += seconds
@@ -300,10 +304,10 @@ class Agent(pyactr.ACTRModel):
             if name != "visual_location"
         )
 
-    def failure(self, cause: str) -> InputError:
+    def failure(self, cause: str, kind: type[InputError] = InputError) -> InputError:
         word = self.program.facts.describe(self.rows[min(len(self.presses), len(self.rows) - 1)])
         place = f"{self.program.model.source}: at {word}"
-        return InputError(f"{place}: {cause}. Buffers:\n{self.describe_buffers()}")
+        return kind(f"{place}: {cause}. Buffers:\n{self.describe_buffers()}")
 
 
 def chunk_content(

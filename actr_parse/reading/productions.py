@@ -87,8 +87,10 @@ def parse_production(text: str) -> Production:
                     f"'{cause.line.strip()}'."
                 ) from None
             raise InputError(f"{cause or error}.") from None
-        except ValueError as error:
-            raise InputError(f"{error}.") from None
+        except (ValueError, LookupError):
+            raise InputError(
+                "pyactr cannot make a chunk of one of its `isa` lines or slots."
+            ) from None
 
 
 @cache
@@ -96,5 +98,5 @@ def parse_chunk(text: str) -> Chunk:
     with warnings.catch_warnings(action="ignore"):
         try:
             return pyactr.chunkstring(string=text)
-        except (ACTRError, pyparsing.ParseException, ValueError):
+        except (ACTRError, pyparsing.ParseException, ValueError, LookupError):
             raise InputError(f"'{text}' is not a chunk; write 'isa TYPE slot value'.") from None

@@ -10,7 +10,7 @@ from actr_parse.reading.simulation import run
 
 MAX_REPLAY = 12
 _NOISES = ("instantaneous_noise", "utility_noise")
-_LEARNING = ("utility_learning", "production_compilation", "emma_noise")
+_LEARNING = ("utility_learning", "emma_noise")
 
 
 @dataclass

@@ -32,6 +32,11 @@ def check_settings(file: ModelFile) -> None:
             )
         for buffer in value if isinstance(value, dict) else ():
             _check_buffer(buffer, file)
+    if file.pyactr.get("production_compilation"):
+        raise InputError(
+            "[pyactr] production_compilation is not supported: a compiled rule would keep one "
+            "word's id, and have no duration."
+        )
     for name in file.buffers.keys() & set(BUILT_IN_BUFFERS):
         raise InputError(f"[buffers.{name}]: that buffer is built in.")
     for name in file.terms.keys() & file.parameters.keys():

@@ -31,3 +31,9 @@ def test_columns_join_by_item_and_zone(saved):
 def test_a_table_that_does_not_line_up_is_refused(saved, old, new, message):
     with pytest.raises(InputError, match=message):
         attach_columns(TEXT, saved("p.csv", TABLE.replace(old, new)))
+
+
+def test_float_item_numbers_and_decomposed_accents_match(tmp_path):
+    path = tmp_path / "saved.csv"
+    path.write_text("item,zone,word,x\n1.0,1,A,1\n1.0,2,cafe\u0301,2\n", encoding="utf-8")
+    assert attach_columns(load_text("A caf\u00e9"), path).words["x"].tolist() == [1, 2]

@@ -87,6 +87,8 @@ def test_the_wrap_up_model_is_short():
         ),
         (rule("=g> state finish\n=> ~g>"), "rule 'mine': line 2"),
         (rule("=word> isa word tga NN ==> ~word>"), "'mine': in =word>, 'tga' is not a slot"),
+        ('extends = "paper"\npyactr.production_compilation = true', "not supported"),
+        (rule("=word> isa < word ==> ~word>"), "cannot make a chunk"),
         (rule("=goal> isa reading ==> ~g>"), "no buffer 'goal'"),
         (rule("=g> isa raeding ==> ~g>"), "Did you mean 'reading'"),
         (rule("?retrieval> state fre ==> ~g>"), "Did you mean 'state free'"),

@@ -59,7 +59,10 @@ def test_times_equal_a_model_built_from_stock_pyactr_alone(capsys):
         eye_mvt_scaling_parameter=0, automatic_visual_search=False,
     )  # fmt: skip
     for word in task.words.itertuples():
-        for kind, activation in (("lexeme", max(word.base_level, -6)), ("step", word.step_activation)):
+        for kind, activation in (
+            ("lexeme", max(word.base_level, -6)),
+            ("step", word.step_activation),
+        ):
             chunk = pyactr.makechunk("", "known", about=word.word, sort=kind)
             stock.decmem[chunk] = np.array([])
             stock.decmem.add_activation(chunk, activation)
