@@ -22,6 +22,7 @@ from actr_parse.data.tables import write_table
 from actr_parse.data.times import describe, load_times
 from actr_parse.errors import InputError
 from actr_parse.files import StrPath, atomic_folder
+from actr_parse.jobs import as_long_job
 from actr_parse.progress import say
 
 Predictor: TypeAlias = StrPath | pd.DataFrame
@@ -67,6 +68,7 @@ class Comparison(Diamond):
             predictors_page(self, self.facts).write(folder)
 
 
+@as_long_job
 def compare(
     data: Any,
     predictors: Predictors,
@@ -77,6 +79,7 @@ def compare(
     sentence_edges: bool | None = None,
     seed: int = 0,
     jobs: int = 1,
+    cluster: Any = None,
     out: StrPath | None = None,
     **data_options: Any,
 ) -> Comparison:

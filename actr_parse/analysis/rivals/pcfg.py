@@ -6,13 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from actr_parse.analysis.rivals.pcfg_grammar import Floats, Grammar, load_grammar
 from actr_parse.analysis.rivals.pcfg_search import JOIN, Tables, make_tables, search
 from actr_parse.data.text import Sentence
 from actr_parse.errors import InputError
-from actr_parse.jobs import run_parts
+from actr_parse.jobs import PortableFile, run_parts
 from actr_parse.transitions.left_corner import END, MAX_DEPTH, NULL, Decision, build_tree
 from actr_parse.trees.node import ROOT, Node
 
@@ -73,12 +72,10 @@ def _load(path: Path, modified_ns: int) -> tuple[Grammar, Tables]:
 
 
 def _analyse_part(
-    sentences: Sequence[Sequence[str]], path: Path, beam: int, to_the_end: bool
+    sentences: Sequence[Sequence[str]], file: PortableFile, beam: int, to_the_end: bool
 ) -> list[Analysis]:
-    # The matrices are small, and one thread gives the same sums whatever `jobs` is.
-    with threadpool_limits(1):
-        grammar, tables = _load(path, path.stat().st_mtime_ns)
-        return [analyse(grammar, tables, s, beam, to_the_end=to_the_end) for s in sentences]
+    grammar, tables = _load(file.path, file.path.stat().st_mtime_ns)
+    return [analyse(grammar, tables, s, beam, to_the_end=to_the_end) for s in sentences]
 
 
 def analyse_sentences(
@@ -95,5 +92,5 @@ def analyse_sentences(
             f"At --beam {beam} the limit is {MAX_HYPOTHESES // beam:,}."
         )
     parts = [tokens[n : n + SENTENCES_PER_PART] for n in range(0, len(tokens), SENTENCES_PER_PART)]
-    work = partial(_analyse_part, path=path, beam=beam, to_the_end=to_the_end)
+    work = partial(_analyse_part, file=PortableFile(path), beam=beam, to_the_end=to_the_end)
     return [analysis for part in run_parts(work, parts, jobs, "Parsing") for analysis in part]
