@@ -3,10 +3,14 @@
 Names load on first use, so that importing the package costs nothing.
 """
 
+import os
 from importlib import import_module
 from typing import Any
 
 __version__ = "0.1.0"
+
+if not os.access(os.path.expanduser("~"), os.W_OK):  # noqa: PTH111 (pathlib is slow to import)
+    import_module(f"{__name__}.files").move_library_caches()
 
 _HOMES = {
     "InputError": "errors",
