@@ -87,7 +87,7 @@ def parse_production(text: str) -> Production:
                     f"'{cause.line.strip()}'."
                 ) from None
             raise InputError(f"{cause or error}.") from None
-        except (ValueError, LookupError):
+        except (ValueError, LookupError, TypeError):
             raise InputError(
                 "pyactr cannot make a chunk of one of its `isa` lines or slots."
             ) from None

@@ -27,7 +27,7 @@ def run(agent: Agent) -> Agent:
         try:
             while len(agent.presses) < len(agent.rows):
                 simulation.step()
-        except (ACTRError, KeyError, OverflowError) as error:
+        except (ACTRError, KeyError, OverflowError, TypeError, UnboundLocalError) as error:
             cause = "it changes an empty buffer" if isinstance(error, KeyError) else error
             rules = [h.name for h in agent.happenings if h.module == "procedural"]
             raise agent.failure(f"pyactr failed after rule '{rules[-1]}': {cause}") from error
