@@ -52,7 +52,7 @@ def why_never(
 
 def _single_tests(conditions: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     """A rule's conditions, one slot or query at a time, keyed by how a user wrote them."""
-    tests = {}
+    tests: dict[str, dict[str, Any]] = {}
     for key, condition in conditions.items():
         if key[0] == "?":
             tests |= {f"`{key}> {q} {a}`": {key: {q: a}} for q, a in condition.items()}

@@ -104,8 +104,8 @@ class Timing(Table):
 
 
 class Likelihood(Table):
-    sigma_ms: float | None = Field(None, gt=0)
-    skip_sentences: int = Field(0, ge=0)
+    sigma_ms: float | None = Field(default=None, gt=0)
+    skip_sentences: int = Field(default=0, ge=0)
     skip_sentence_edges: bool = False
 
 
@@ -115,17 +115,17 @@ class ModelFile(Table):
     memory: str | None = None
     off: list[str] = []
     forget_sentences: bool = False
-    practice: float | None = Field(None, ge=0)
+    practice: float | None = Field(default=None, ge=0)
     parser: dict[str, Any] = {}
     likelihood: Likelihood = Likelihood()
     pyactr: dict[str, bool | dict[str, float]] = {}
-    parameters: dict[Name, Parameter] = Field({}, max_length=200)
-    terms: dict[Name, Arithmetic] = Field({}, max_length=200)
+    parameters: dict[Name, Parameter] = Field(default={}, max_length=200)
+    terms: dict[Name, Arithmetic] = Field(default={}, max_length=200)
     timing: Timing = Timing()
     chunk_types: dict[Name, list[Name]] = {}
     buffers: dict[Name, Buffer] = {}
     retrievals: dict[Name, Retrieval] = {}
-    rules: dict[str, Rule] = Field({}, max_length=500)
+    rules: dict[str, Rule] = Field(default={}, max_length=500)
 
 
 def extended(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
