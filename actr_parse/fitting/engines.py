@@ -7,6 +7,7 @@ import pandas as pd
 
 from actr_parse.fitting.likelihood import evaluate
 from actr_parse.fitting.problem import Problem
+from actr_parse.reading.agent import ImpossibleTime
 from actr_parse.reading.program import PYACTR_NUMBERS
 from actr_parse.reading.tape import Floats
 
@@ -56,7 +57,10 @@ class Simulated:
         key = self.key(values)
         if key not in self.known:
             rounded = self.problem.model_values(np.frombuffer(key, np.float32))
-            runs = [self.problem.task.simulate(rounded, seed=seed) for seed in self.seeds]
+            try:
+                runs = [self.problem.task.simulate(rounded, seed=seed) for seed in self.seeds]
+            except ImpossibleTime:  # a wild proposal, such as a retrieval of months, is rejected
+                runs = [np.full(len(self.problem.task.words), np.nan)]
             self.known[key] = np.mean(runs, axis=0)
         return self.known[key]
 

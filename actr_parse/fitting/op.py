@@ -16,7 +16,7 @@ from actr_parse.reading import tape
 from pytensor.link.numba.dispatch.basic import register_funcify_and_cache_key
 
 
-class ScheduleLikelihood(pytensor.graph.op.Op):  # type: ignore[name-defined]
+class ScheduleLikelihood(pytensor.graph.op.Op):
     """(values, *design) -> (log-likelihood, its gradient).
 
     The gradient is a second output so that one pass each way serves both. The design's arrays are

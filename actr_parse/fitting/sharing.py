@@ -4,7 +4,9 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from actr_parse.reading.tape import EXP, LOG, SQRT, Tape
+from actr_parse.reading.tape import EXP, LOG, SQRT, Slots, Tape
+
+Codes = NDArray[np.uint8]
 
 
 @numba.njit(cache=True)
@@ -29,7 +31,7 @@ def split(tape: Tape, varying: int | None) -> tuple[Tape, Tape]:
     used = np.concatenate([tape.left[own], tape.right[own], tape.outputs])
     handed = np.unique(used[~depends[used]])
 
-    def part(chosen: NDArray[np.bool_], slots: NDArray[np.uint32], start: int) -> tuple:
+    def part(chosen: NDArray[np.bool_], slots: Slots, start: int) -> tuple[Codes, Slots, Slots]:
         slots[first:][chosen] = start + np.arange(chosen.sum())
         return tape.operation[chosen], slots[tape.left[chosen]], slots[tape.right[chosen]]
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -20,6 +21,7 @@ from actr_parse.fitting.problem import Problem
 from actr_parse.fitting.sampling import Sample, SamplerSettings
 from actr_parse.jobs import run_parts
 from actr_parse.progress import say
+from actr_parse.reading.agent import ImpossibleTime
 from actr_parse.reading.tape import Floats
 from actr_parse.reading.task import Task
 
@@ -50,7 +52,7 @@ def log_likelihood(engine: Simulated, values: Floats, table: pd.DataFrame) -> fl
     return total if np.isfinite(total) else -np.inf
 
 
-class SimulatedLikelihood(pytensor.graph.op.Op):  # type: ignore[name-defined]
+class SimulatedLikelihood(pytensor.graph.op.Op):
     def __init__(self, engine: Simulated, table: pd.DataFrame) -> None:
         self.engine, self.table = engine, table
 
@@ -116,7 +118,8 @@ def _climb(job: _Job, start: tuple[Floats, pd.DataFrame]) -> tuple[Floats, float
             return _settle_noise(engine, np.r_[x, candidates[0, own:]], table)
 
         def depth(x: Floats) -> float:
-            return np.nan_to_num(-posterior.density(complete(x)), nan=np.inf)
+            point = complete(x)
+            return -posterior.density(point) if np.isfinite(point).all() else np.inf
 
         best = min(candidates[:, :own], key=depth)
         simplex = best + np.vstack([np.zeros(own), 0.3 * np.eye(own)])
@@ -168,18 +171,20 @@ def _duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} minutes" if seconds < 5400 else f"{seconds / 3600:.0f} hours"
 
 
+def _is_noisy(task: Task, values: dict[str, float]) -> bool:
+    return not np.array_equal(task.simulate(values, seed=0), task.simulate(values, seed=1))
+
+
 def start_simulation(
     problem: Problem, spread: list[dict[str, float]], settings: SamplerSettings, folds: int
 ) -> Simulated:
     """Find out whether runs are noisy, and say how long the fit will take."""
-    task, noisy = problem.task, False
+    task, began = problem.task, time.perf_counter()
+    noisy = _is_noisy(task, {})
+    seconds = (time.perf_counter() - began) / 2
     for values in spread:
-        first = task.simulate(values, seed=0)
-        began = time.perf_counter()
-        noisy = not np.array_equal(first, task.simulate(values, seed=1))
-        seconds = time.perf_counter() - began
-        if noisy:
-            break
+        with suppress(ImpossibleTime):
+            noisy = noisy or _is_noisy(task, values)
     seeds = range(settings.seed * NOISY_RUNS, (settings.seed + 1) * NOISY_RUNS)
     seeds = seeds if noisy else range(1)
     steps = settings.chains * ((settings.draws or DRAWS) + (settings.tune or TUNE))

@@ -146,6 +146,17 @@ def test_noise_is_averaged_over_runs_with_common_seeds(timed):
     assert "mean of 8" in " ".join(fitted.summary["notes"])
 
 
+def test_a_simulated_fit_survives_priors_that_reach_impossible_times(timed):
+    wide = {"distribution": "LogNormal", "mu": -5, "sigma": 15}
+    model = load_model("race").with_parameter("latency_factor", value=0.01, prior=wide)
+    model = model.with_parameter("latency_exponent", value=0.2)
+    task = prepare(load_text("Prices fell."), model)
+    fitted = fit(timed(task, [350, 360]), model, chains=2, draws=10, tune=10, jobs=1)
+    assert np.isnan(fitted.replicates["prior"]).any()
+    assert fitted.predictions["predicted_ms"].between(300, 400).all()
+    assert "letter_time" in fitted._repr_html_()
+
+
 def test_a_mismatch_at_the_posterior_discards_the_fast_fit(timed, monkeypatch):
     answers = iter([0.0])
 
