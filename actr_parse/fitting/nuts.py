@@ -35,7 +35,7 @@ class _Attempt(NamedTuple):
 ATTEMPTS = (
     (30_000, (_Attempt(1000, 500, 0.95), _Attempt(2000, 1000, 0.99), _Attempt(5000, 2000, 0.997))),
     (2_000_000, (_Attempt(1000, 300, 0.85, 6, False), _Attempt(2000, 800, 0.97))),
-    (np.inf, (_Attempt(700, 150, 0.8, 5, False), _Attempt(1500, 500, 0.9))),
+    (np.inf, (_Attempt(700, 100, 0.88, 5, False), _Attempt(1200, 200, 0.95, 6, False))),
 )
 
 
