@@ -91,7 +91,7 @@ def _decode(code: Any, arrays: Any) -> Any:
     members = _decode(contents, arrays)
     if kind in _MAPPINGS:
         return _MAPPINGS[kind](dict(members))
-    return {"record": _record, "frame": _frame}[kind](*members)
+    return _record(*members) if kind == "record" else _frame(*members)
 
 
 def _record(module: str, name: str, *fields: Any) -> Any:
