@@ -80,26 +80,36 @@ def _loss(
 
 
 def fit_attention(
-    evidence: Evidence, start: Attention, strength_range: tuple[float, float] | None = None
+    evidence: Evidence,
+    start: Attention,
+    strength_range: tuple[float, float] | None = None,
+    noise_range: tuple[float, float] = NOISE_RANGE,
+    loyalty: float = 0.0,
 ) -> Attention:
-    """The most likely W ≥ 0 and s, from `start`. S is learned too if it is given a range."""
+    """The most likely W ≥ 0 and s, from `start`. S is learned too if it is given a range.
+
+    `loyalty` is the precision of a prior that holds W near its start.
+    """
     from scipy.optimize import minimize
 
     low, high = strength_range or (start.max_strength, start.max_strength)
     cues = len(start.weights)
     # The optimiser works in nats of log odds, in which all parameters are of one size.
     units = np.append(np.full(cues, 1 / max(start.max_strength - 5, 1)), [0.3, 3.0])
-    bounds = np.array([*[(0, np.inf)] * cues, 1 / np.array(NOISE_RANGE[::-1]), (low, high)])
+    bounds = np.array([*[(0, np.inf)] * cues, 1 / np.array(noise_range[::-1]), (low, high)])
+    first = np.append(start.weights / start.noise, [1 / start.noise, start.max_strength])
     steps = max(len(evidence.starts) - 1, 1)
 
     def objective(x: Floats) -> tuple[float, Floats]:
         theta = x * units
         loss, gradient, _ = _loss(evidence, theta[:cues], theta[cues], theta[cues + 1])
         gradient *= units
-        gradient[:cues] += 2 * _SHRINKAGE * x[:cues]
-        return (loss + _SHRINKAGE * x[:cues] @ x[:cues]) / steps, gradient / steps
+        gains, drift = x[:cues], (x - first / units)[:cues]
+        gradient[:cues] += 2 * _SHRINKAGE * gains + loyalty * drift
+        return (
+            loss + _SHRINKAGE * gains @ gains + loyalty * drift @ drift / 2
+        ) / steps, gradient / steps
 
-    first = np.append(start.weights / start.noise, [1 / start.noise, start.max_strength])
     found = minimize(
         objective,
         np.clip(first, *bounds.T) / units,

@@ -16,8 +16,14 @@ def process(text: Text, memory: Memory, settings: ParserSettings, jobs: int = 1)
     """What the reading model needs to know about each displayed word."""
     work = system_module(memory.system).process_sentences
     parts = in_parts(work, text.sentences, memory, settings, jobs)
+    words = pd.concat([part.words for part in parts])
+    predicted = [part.token_probabilities for part in parts if part.token_probabilities is not None]
+    if predicted:  # priming reaches across sentences, and so across parts
+        from actr_parse.parsing.priming import primed_surprisal
+
+        words["surprisal"] = primed_surprisal(text, np.concatenate(predicted))
     return Parse(
-        pd.concat([part.words for part in parts]),
+        words,
         pd.concat([part.gaps for part in parts], ignore_index=True),
         pd.concat([part.rebuilt for part in parts], ignore_index=True),
         tuple(tree for part in parts for tree in part.trees),

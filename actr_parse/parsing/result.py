@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from actr_parse.trees.node import Node
@@ -34,9 +35,13 @@ class Parse:
 
     `rebuilt`, a row per retrieval in reanalysis: `row` (the word that forces it), `action`,
     `label` and `step_activation`.
+
+    `token_probabilities` passes a generative parser's predictions on to `process`, which adds
+    priming by the passage.
     """
 
     words: pd.DataFrame
     gaps: pd.DataFrame
     rebuilt: pd.DataFrame
     trees: tuple[Node, ...]
+    token_probabilities: np.ndarray | None = None

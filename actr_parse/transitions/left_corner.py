@@ -19,6 +19,8 @@ NULL = "NULL"
 END = "T"  # the discourse-level bottom, predicted when the sentence is complete
 MAX_DEPTH = 5
 
+_Spine = list[tuple[str, Node]]  # from a fragment's top down: a label and its left child
+
 
 class Decision(NamedTuple):
     """What happens at one word. `tag` includes the unary chain above it, as in `NP+PRP`."""
@@ -103,7 +105,25 @@ def build_tree(decisions: Sequence[Decision]) -> Node:
 
 def build_binary(decisions: Sequence[Decision]) -> Node:
     """The inverse of `binary_oracle`. Sentences that end early are joined under one root."""
-    store: list[list[tuple[str, Node]]] = []  # per fragment, its spine: (label, left child)
+    sentences, store, bottoms = _replay(decisions)
+    rest: tuple[Node, ...] = ()
+    while store:
+        spine, bottom = store.pop(), bottoms.pop()
+        label, left = spine.pop()
+        rest = (_close(spine, Node(label, (left, Node(bottom, rest)) if rest else (left,))),)
+    sentences.extend(rest)
+    return sentences[0] if len(sentences) == 1 else Node("ROOT", tuple(sentences))
+
+
+def fragments(decisions: Sequence[Decision]) -> list[Node]:
+    """The store as binary trees, outermost first. Each ends in its bottom, a childless node."""
+    sentences, store, bottoms = _replay(decisions)
+    return sentences + [_close(s, Node(bottom)) for s, bottom in zip(store, bottoms, strict=True)]
+
+
+def _replay(decisions: Sequence[Decision]) -> tuple[list[Node], list[_Spine], list[str]]:
+    """The finished sentences, and each stored fragment's spine and bottom."""
+    store: list[_Spine] = []
     bottoms: list[str] = []
     sentences: list[Node] = []
     for word, tag, top, bottom in decisions:
@@ -119,16 +139,10 @@ def build_binary(decisions: Sequence[Decision]) -> Node:
             bottoms[-1] = bottom
         else:
             sentences.append(finished)
-    rest: tuple[Node, ...] = ()
-    while store:
-        spine, bottom = store.pop(), bottoms.pop()
-        label, left = spine.pop()
-        rest = (_close(spine, Node(label, (left, Node(bottom, rest)) if rest else (left,))),)
-    sentences.extend(rest)
-    return sentences[0] if len(sentences) == 1 else Node("ROOT", tuple(sentences))
+    return sentences, store, bottoms
 
 
-def _close(spine: list[tuple[str, Node]], last: Node) -> Node:
+def _close(spine: _Spine, last: Node) -> Node:
     for label, left in reversed(spine):
         last = Node(label, (left, last))
     return last

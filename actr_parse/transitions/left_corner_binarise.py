@@ -69,7 +69,7 @@ def restore(binary: Node) -> Node:
         if node.word is not None:
             nodes = [Node(labels.pop(), word=node.word)]
         for label in reversed(labels):
-            if not label.startswith(PARTIAL) and label != ROOT:
+            if not nodes or (not label.startswith(PARTIAL) and label != ROOT):
                 nodes = [Node(label, tuple(nodes))]
         done.append(nodes)
     return Node(ROOT, tuple(done[0]))
