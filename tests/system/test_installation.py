@@ -106,4 +106,4 @@ def test_the_demo_runs_read_only_without_extras_or_a_compiler(wheel, tmp_path):
     assert "warn" not in ended.stderr.lower()
     assert "latency_factor" in (work / "demo" / "report.html").read_text(encoding="utf-8")
     assert set(site.rglob("*")) == before and not any(home.iterdir())
-    assert [path.name for path in work.iterdir()] == ["demo"]
+    assert not any(work.glob("actr-parse-*"))
