@@ -5,6 +5,7 @@ import numpy as np
 from actr_parse.data.text import Sentence
 from actr_parse.memory.focus import spreading
 from actr_parse.memory.store import Memory
+from actr_parse.parsing import reanalysis
 from actr_parse.parsing.left_corner_beam import history, preferred
 from actr_parse.parsing.left_corner_parser import Parser, parser_for
 from actr_parse.parsing.records import Retrieval, RetrievedChunk, TokenExplanation, named_cues
@@ -16,16 +17,25 @@ CHUNKS_SHOWN = 3
 
 
 def explain(sentence: Sentence, memory: Memory, settings: ParserSettings) -> list[TokenExplanation]:
-    """Each token's steps in the parse that is preferred just after it, or in the gold tree."""
+    """Each token's steps in the parse that is preferred just after it, or in the gold tree.
+
+    A token that forces reanalysis had its tag sought in the parse that it overturned.
+    """
     parser = parser_for(memory, settings)
     ends = range(1, len(sentence.tokens) + 1)
     held = parser.gold_states(sentence, settings)
+    misled = {}
     if held is None:
         beams = parser.search(sentence)
         held, rows = beams.held, [preferred(beams, end) for end in ends]
+        overturned = reanalysis.overturns(parser.grammar, beams)
+        for found in reanalysis.reanalyses(parser.grammar, beams, overturned):
+            misled[found.token] = held[preferred(beams, found.token)]
     else:
         rows = list(ends)
     contexts = state.contexts_of(parser.grammar, held, np.array(rows), np.arange(len(rows)))
+    for place, garden_path in misled.items():
+        contexts[place, state.TAG_STEP] = garden_path
     explanations = []
     for place, needed in enumerate(state.retrieved(contexts)):
         steps = parser.named(held[history(held, rows[place], place + 1)], sentence)
