@@ -1,6 +1,6 @@
 """The race model's sampled posterior, beside one computed on a grid of real pyactr runs.
 
-python experiments/race_grid.py [--sets 3]
+python experiments/race_grid.py [--sets 2]
 """
 
 import argparse
@@ -21,7 +21,7 @@ AXES = {"latency_factor": np.geomspace(0.002, 0.6, 40), "letter_time": np.linspa
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", type=int, default=3)
+    parser.add_argument("--sets", type=int, default=2)
     parser.add_argument("--jobs", type=int)
     arguments = parser.parse_args()
 
