@@ -14,6 +14,7 @@ import platformdirs
 from actr_parse.errors import InputError
 
 StrPath = str | os.PathLike[str]
+_SCRATCH = ".writing-"
 
 
 def bundled(folder: str) -> Path:
@@ -68,10 +69,11 @@ def _staging(folder: Path, target: Path) -> Iterator[Path]:
     """A scratch folder on the target's own disk, where a rename is atomic."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".writing-") as scratch:
+        with tempfile.TemporaryDirectory(dir=folder, prefix=_SCRATCH) as scratch:
             yield Path(scratch)
     except OSError as error:
-        raise InputError(f"{target}: cannot write: {error.strerror or error}.") from error
+        final = Path(*(part for part in target.parts if not part.startswith(_SCRATCH)))
+        raise InputError(f"{final}: cannot write: {error.strerror or error}.") from error
 
 
 @contextmanager

@@ -150,6 +150,7 @@ def in_new_processes(work: Work, parts: Parts, jobs: int) -> Iterator[Finished]:
         initializer=_become_worker, initargs=(os.getpid(),),
     )  # fmt: skip
     calls = (delayed(_numbered)(work, number, part) for number, part in parts.items())
-    with _reporting_deaths(), warnings.catch_warnings(), closing(pool(calls)) as finished:
-        warnings.filterwarnings("ignore", module="joblib")  # that a stop cancels tasks
-        yield finished
+    with _reporting_deaths(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="joblib")  # of cancelled tasks, renewed workers
+        with closing(pool(calls)) as finished:
+            yield finished

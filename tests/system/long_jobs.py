@@ -54,7 +54,7 @@ def _harvest(system, copies, **where):
 
 
 def _fit(model, sentences, **where):
-    short = {"draws": 10, "tune": 10, "chains": 2, "cross_validate": True}
+    short = {"draws": 20, "tune": 10, "chains": 2, "cross_validate": True}
     fit = actr_parse.fit(_times(sentences), model, **short, **where)
     return pd.DataFrame({name: draws.ravel() for name, draws in fit.draws.items()}), fit.predictions
 

@@ -1,6 +1,7 @@
 """Ctrl-C, kills, a full disk and a closed pipe, dealt to real processes."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -106,7 +107,7 @@ def test_a_full_disk_leaves_earlier_results(start, cli, text, tmp_path, argument
     job = start(*arguments, prelude=FULL_DISK)
     _, message = job.communicate(timeout=120)
     assert job.returncode == 2
-    assert message.startswith("error: out") and message.endswith("cannot write: File too large.\n")
+    assert re.fullmatch(r"error: (.*/)?out(/\w[\w.]*)*: cannot write: File too large.\n", message)
     assert [path.read_text() for path in (tmp_path / "out").iterdir()] == ["earlier"]
 
 
