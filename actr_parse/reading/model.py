@@ -148,12 +148,11 @@ def _load(path: Path, extending: tuple[Path, ...]) -> ReadingModel:
             parent_path = _find(str(parent), path.parent)
         base = _load(parent_path, (*extending, path.resolve())).file
     model = _build(path.stem, str(path), base.model_dump(exclude_none=True), tables)
-    draws = path.with_suffix(".draws.csv")
-    return (
-        replace(model, draws=pd.read_csv(draws))
-        if path.parent == bundled("models") and draws.is_file()
-        else model
-    )
+    posterior = path.with_suffix(".draws.csv")
+    if path.parent != bundled("models") or not posterior.is_file():
+        return model
+    draws = pd.read_csv(posterior)
+    return replace(model.with_values(draws[list(model.free)].mean().to_dict()), draws=draws)
 
 
 def _read(path: Path) -> dict[str, Any]:
