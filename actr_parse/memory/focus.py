@@ -35,7 +35,7 @@ class Focused(NamedTuple):
     weights: Floats  # [attention, cue]; the first row is the table's own
     attentions: Ints  # [value of the first cue]: its row of weights
     order: NDArray[np.int64]  # [chunk]: its number in the table
-    columns: Ints  # [cue, chunk]
+    columns: np.ndarray  # [cue, chunk]
     base: Floats
     odds: Singles  # exp(B/s), in units of the weakest chunk's
     first_run: Ints  # [level, chunk]: the first run of the block that starts at this chunk
@@ -82,10 +82,21 @@ def focus_table(
         runs.append((outcomes[starts], np.bincount(run, odds), highest, starts))
     run_outcome, run_odds, run_base, run_start = map(np.concatenate, zip(*runs, strict=True))
     return Focused(
-        *(focus, required, float(table.noise), float(max_strength), weights, attentions),
-        *(order, columns, base, odds.astype(np.float32), first_run),
-        *(run_outcome, run_odds.astype(float), run_base),
-        np.append(run_start, chunks).astype(np.int32),
+        focus=focus,
+        required=required,
+        noise=float(table.noise),
+        max_strength=float(max_strength),
+        weights=weights,
+        attentions=attentions,
+        order=order,
+        columns=columns,
+        base=base,
+        odds=odds.astype(np.float32),
+        first_run=first_run,
+        run_outcome=run_outcome,
+        run_odds=run_odds.astype(float),
+        run_base=run_base,
+        run_start=np.append(run_start, chunks).astype(np.int32),
     )
 
 
@@ -130,7 +141,7 @@ def _fan(column: Ints, value: int) -> int:
         part, count = column[start : start + 2**14], np.int16(0)
         for i in range(len(part)):
             count = np.int16(count + np.int16(part[i] == column.dtype.type(value)))
-        fan += count
+        fan += int(count)
     return fan
 
 
@@ -146,7 +157,7 @@ def _spread(table: Focused, weight: float, fan: int) -> float:
 
 
 @njit(cache=True, fastmath=True)
-def _sum(values: Singles) -> float:
+def _sum(values: Singles) -> np.float32:
     total = np.float32(0)
     for i in range(len(values)):
         total += values[i]
@@ -220,7 +231,7 @@ def share_beside_prior(
     runs = table.first_run[table.focus]
     run, end = narrow(table.run_outcome, runs[low], runs[high], outcome)
     own = _sum(odds[table.run_start[run] - low : table.run_start[end] - low])
-    return (own + others * prior) / (_sum(odds) + others)
+    return float((own + others * prior) / (_sum(odds) + others))
 
 
 @njit(cache=True)

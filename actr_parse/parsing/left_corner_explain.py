@@ -39,13 +39,16 @@ def explain(sentence: Sentence, memory: Memory, settings: ParserSettings) -> lis
     explanations = []
     for place, needed in enumerate(state.retrieved(contexts)):
         steps = parser.named(held[history(held, rows[place], place + 1)], sentence)
-        taken = steps[-1].names
+        # Memory splits some of the treebank's tags, and the chunks propose the finer ones.
+        taken = parser.label(held[rows[place], state.LAST_TAG]), *steps[-1].names[1:]
         asked = tuple(
             _retrieval(parser, step, contexts[place, step], taken[step])
             for step in np.flatnonzero(needed).tolist()
         )
         token, row = sentence.tokens[place], sentence.rows[place]
-        explanations.append(TokenExplanation(token, row, taken[0], partial_trees(steps), asked))
+        explanations.append(
+            TokenExplanation(token, row, steps[-1].tag, partial_trees(steps), asked)
+        )
     return explanations
 
 

@@ -203,8 +203,10 @@ def _learn(uses: Uses) -> Learned:
         }
     priors = np.zeros(len(uses.values)) if uses.priors is None else uses.priors
     chosen = slice(None) if uses.chosen is None else uses.chosen
-    parts = (part[chosen] for part in (uses.values, uses.outcomes, uses.sources, priors))
-    examples = Examples(*parts, 0.0 if uses.priors is None else LEXICON_SIZE)
+    size = 0.0 if uses.priors is None else LEXICON_SIZE
+    examples = Examples(
+        uses.values[chosen], uses.outcomes[chosen], uses.sources[chosen], priors[chosen], size
+    )
     attention, special = learn_focused(table, uses.focus, examples)
     about = {
         "focus": uses.focus,

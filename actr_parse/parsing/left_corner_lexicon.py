@@ -114,10 +114,9 @@ def _entry(entry: str, tags: tuple[str, ...]) -> tuple[Floats, np.ndarray]:
         members = np.array([tag.startswith(family) for tag in tags])
         ruled_out |= members & ~listed & (listed & members).any()
     closed = np.array([tag in _FUNCTION_WORDS for tag in tags])
-    added = sum(
-        share * kind / max(kind.sum(), 1)
-        for share, kind in ((_CONTENT_SHARE, listed & ~closed), (_FUNCTION_SHARE, listed & closed))
-    )
+    content, function = listed & ~closed, listed & closed
+    added = _CONTENT_SHARE * content / max(content.sum(), 1)
+    added += _FUNCTION_SHARE * function / max(function.sum(), 1)
     return added, ruled_out
 
 

@@ -90,7 +90,8 @@ def _gaps(beams: Beams, path: np.ndarray) -> list[tuple[int, Ints]]:
     Readers fill gaps eagerly, so it is the first token where a gap is a serious option. A gap
     that was passed over is filled at the word which shows that it was there.
     """
-    held, found = beams.held, {}
+    held = beams.held
+    found: dict[int, tuple[int, Ints]] = {}
     in_gap = beams.belief * (held[:, state.TOOK_GAP] != 0)
     for token, end in enumerate(beams.starts[2:].tolist()):
         first = beams.starts[token + 1]

@@ -27,7 +27,7 @@ def primed_surprisal(text: Text, probabilities: Floats) -> Floats:
     mixed = np.empty(len(tokens))
     for start, end in pairwise([*np.flatnonzero(np.diff(items, prepend=-1)), len(tokens)]):
         mixed[start:end] = primed(tokens[start:end], probabilities[start:end])
-    return np.bincount(rows, np.log2(1 / mixed), len(text.words))
+    return np.bincount(rows, np.log2(1 / mixed), len(text.words)).astype(float)
 
 
 def primed(tokens: Sequence[str], probabilities: Floats) -> Floats:

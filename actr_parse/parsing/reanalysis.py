@@ -14,11 +14,11 @@ from actr_parse.memory.activation import Floats
 from actr_parse.parsing.left_corner_beam import Beams, Longs, history, preferred
 from actr_parse.transitions import left_corner_state as state
 
-COMMITTED = 0.7  # the belief from which a place counts as settled, once a further word is read
+COMMITTED = 0.6  # the belief from which a place counts as settled, once a further word is read
 REACH = 5  # tokens back that a reader can go
-NOTICED_BITS = 3.0  # the syntactic surprisal from which the reader stops to rebuild
-NOTICED_SHARE = 0.05  # and the belief that a settled place must lose
-ATTEMPTS = 40  # retrievals of the step that is needed, before the reader gives up
+NOTICED_BITS = 2.75  # the syntactic surprisal from which the reader stops to rebuild
+NOTICED_SHARE = 0.1  # and the belief that a settled place must lose
+ATTEMPTS = 20  # retrievals of the step that is needed, before the reader gives up
 _ABOUT = 0.8
 
 
