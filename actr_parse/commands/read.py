@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
+from os import PathLike
 from typing import Any
 
 import pandas as pd
 
 from actr_parse.data.predictors import attach_columns
 from actr_parse.data.stimuli import load_text
+from actr_parse.errors import InputError
 from actr_parse.files import StrPath
 from actr_parse.jobs import as_long_job
 from actr_parse.memory.store import Memory
@@ -36,8 +38,11 @@ def reading_task(
     chosen, loaded = resolve(model, memory, params)
     changed = chosen.without(*([off] if isinstance(off, str) else off))
     if practice is not None:
+        if not practice >= 0:
+            raise InputError(f"practice is a number of words, 0 or more, not {practice:g}.")
         changed = changed.extend(practice=practice)
-    shown = reduce(attach_columns, predictors, load_text(text))
+    is_one = isinstance(predictors, str | PathLike | pd.DataFrame)
+    shown = reduce(attach_columns, [predictors] if is_one else predictors, load_text(text))
     return prepare(shown, replace(changed, draws=chosen.draws), loaded, jobs)
 
 

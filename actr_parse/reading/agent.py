@@ -177,7 +177,13 @@ class Agent(pyactr.ACTRModel):
             yield Event(_NEVER, "ENVIRONMENT", "UNKNOWN")
             if len(self.presses) <= position:
                 last = f"after rule '{self._fired[-1]}'" if self._fired else "at the start"
-                raise self.failure(f"deadlock: no rule matches {last}, and no key is pressed")
+                cause = f"deadlock: no rule matches {last}, and no key is pressed"
+                for name in [n for n in self.program.search if self.buffers[n].state == "error"]:
+                    cause += (
+                        f". The last request to '{name}' failed, so it is not free: add a rule "
+                        f"that tests `?{name}> state error` and ends with `~{name}>`"
+                    )
+                raise self.failure(cause)
 
     def _observe(self, event: Event) -> None:
         # Chunk types are process-wide in pyactr, and another model may have run meanwhile.

@@ -19,7 +19,7 @@ def why_never(
 ) -> str:
     """Read again, and describe the moment at which the rule came closest to firing."""
     tests = _single_tests(program.rules[rule].conditions)
-    closest = (len(tests) + 1, "")
+    closest = (len(tests) + 1.0, "")
     budget = MAX_WORDS
 
     def watch(agent: Agent, matcher: ProductionRules, event: Event) -> None:
@@ -28,18 +28,17 @@ def why_never(
         if kind != "RULE SELECTED":
             return
         failed = [text for text, test in tests.items() if not matcher.LHStest(test, {})]
-        if len(failed) < closest[0]:
+        matched = not failed and matcher.LHStest(program.rules[rule].conditions, {})
+        distance = 0 if matched else len(failed) + 0.5
+        if distance < closest[0]:
             word = program.facts.describe(agent.rows[agent.attended])
             if failed:
                 cause = f"{' and '.join(failed)} did not hold"
-            elif matcher.LHStest(program.rules[rule].conditions, {}):
+            elif matched:
                 cause = f"it matched, but rule '{winner}' came first; give it a higher utility"
             else:
                 cause = "its variables did not agree"
-            closest = (
-                len(failed),
-                f"at {word}, where {cause}. Buffers:\n{agent.describe_buffers()}",
-            )
+            closest = distance, f"at {word}, where {cause}. Buffers:\n{agent.describe_buffers()}"
 
     for rows in runs:
         if budget > 0:

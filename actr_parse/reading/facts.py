@@ -49,6 +49,7 @@ _LEFT_CORNER = {
     "steps_rebuilt": "steps_rebuilt",
     "failure_probability": "failure_probability",
 }
+LEFT_CORNER_FACTS = frozenset(_LEFT_CORNER.values())
 
 
 @dataclass(frozen=True)
@@ -120,7 +121,7 @@ def gather_facts(text: Text, parse: Parse, practice: float | None) -> Facts:
     _add_position(words, text, practice)
     own = {}
     for column in text.words.columns.drop(["item", "zone", "word"]):
-        name = re.sub(r"\W+", "_", str(column).lower(), flags=re.ASCII).strip("_")
+        name = re.sub(r"\W+", "_", str(column).lower(), flags=re.ASCII).strip("_") or "column"
         while name in words or name in own or name in (*CHUNK_SLOTS, *LINKS):
             name = f"my_{name}"
         own[name] = text.words[column].to_numpy()

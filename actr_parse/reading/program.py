@@ -13,7 +13,7 @@ from pyactr import ACTRModel
 from actr_parse.errors import InputError, suggestion
 from actr_parse.progress import say
 from actr_parse.reading import formula as fx
-from actr_parse.reading.facts import CHUNK_SLOTS, LINKS, Facts
+from actr_parse.reading.facts import CHUNK_SLOTS, LEFT_CORNER_FACTS, LINKS, Facts
 from actr_parse.reading.formula import Formula
 from actr_parse.reading.model import ReadingModel, located
 from actr_parse.reading.productions import Production, parse_chunk, parse_production, slots
@@ -47,6 +47,7 @@ class Program:
         self._terms: dict[str, Formula] = {}
         with located(model.source):
             check_settings(self.file)
+            self._check_parameter_names()
             for term, source in self.file.terms.items():
                 with located(f"[terms] {term}"):
                     self._terms[term] = self._expand(source)
@@ -99,7 +100,31 @@ class Program:
         with located(f"rule '{rule}'"):
             production = parse_production(self.file.rules[rule].production)
             check_production(production, self.file, self.chunk_types)
+            self._check_marks(production)
         return production
+
+    def _check_marks(self, production: Production) -> None:
+        """A rule that fills an empty slot, so as to fire once, is silenced by a column so named."""
+        declared = {slot for names in self.file.chunk_types.values() for slot in names}
+        for key, test in production.conditions.items():
+            if (
+                key[0] == "="
+                and key in production.actions
+                and test.typename in self.file.retrievals
+            ):
+                empty = {slot for slot, value in slots(test).items() if value.values == "None"}
+                marks = empty & declared & slots(production.actions[key]).keys()
+                for name in sorted(marks.intersection(self.facts.own)):
+                    raise InputError(
+                        f"it marks words in the slot '{name}', which the text's column '{name}' "
+                        "would fill. Rename the column."
+                    )
+
+    def _check_parameter_names(self) -> None:
+        """A parameter would take a fact's place in every formula, inherited ones too."""
+        facts = {name for source in self.facts.tables for name in self.facts.names(source)}
+        for name in sorted(facts.difference(self.facts.own) & self.file.parameters.keys()):
+            raise InputError(f"[parameters.{name}]: '{name}' is a fact. Choose another name.")
 
     def _check_parameters_are_used(self) -> None:
         """A new parameter that nothing mentions is most likely an old one, misspelt."""
@@ -183,12 +208,20 @@ class Program:
                 raise InputError(f"no since({name}) here. {suggestion(name, facts & set(LINKS))}")
         elif name not in (*self.file.parameters, *PYACTR_NUMBERS, NOISE):
             if name not in facts:
-                known = [*facts, *self.file.parameters, *self._terms]
-                raise InputError(
-                    f"'{name}' is not a parameter, an earlier term, a fact from this memory or a "
-                    f"column of the text. {suggestion(name, known)}"
-                )
+                raise InputError(self._unknown(name, facts))
             self.numbers[source, name] = self._numeric(source, name)
+
+    def _unknown(self, name: str, facts: set[str]) -> str:
+        if name in LEFT_CORNER_FACTS:
+            return (
+                f"'{name}' needs a left-corner memory. Use one, or with this shift-reduce memory "
+                "use --model paper."
+            )
+        close = get_close_matches(name, [*facts, *self.file.parameters, *self._terms], 1, 0.8)
+        advice = "If it is a column, add it to the text's table, or give it with --predictors."
+        return f"'{name}' is not a parameter, an earlier term, a fact or a column of the text. " + (
+            f"Did you mean '{close[0]}'?" if close else advice
+        )
 
     def _numeric(self, source: str, name: str) -> np.ndarray:
         given = self.facts.column(source, name)

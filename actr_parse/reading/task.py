@@ -98,10 +98,11 @@ class Task:
             self._report_silent_rules(set(events["name"]), self.passages, values)
         times = time_by_process(events, self.passages, self.program.processes).round(3) + 0.0
         shown = [name for name in (*_SHOWN.split(), *self.facts.own) if name in self.words]
+        taken = {*times, "predicted_ms_low", "predicted_ms_high"}
         facts = self.words[shown].rename(
-            columns=lambda name: f"my_{name}" if name in times else name
+            columns=lambda name: f"my_{name}" if name in taken else name
         )
-        facts = facts.round({name: 4 for name in _SHOWN.split()})
+        facts = facts.round(dict.fromkeys(_SHOWN.split(), 4))
         words = pd.concat([self.words[["item", "zone", "word"]], times, facts], axis=1)
         events.insert(1, "item", self.words["item"].to_numpy()[events["row"]])
         return Reading(words, events)

@@ -57,7 +57,8 @@ def check_chunk(chunk: Chunk, types: Types) -> None:
             f"{suggestion(chunk.typename, known)}"
         )
     for slot in sorted(slots(chunk).keys() - allowed):
-        raise InputError(f"'{slot}' is not a slot of {owner}. {suggestion(slot, allowed)}")
+        advice = "Declare it under [chunk_types], or give the text a column of that name."
+        raise InputError(f"'{slot}' is not a slot of {owner}. {advice} {suggestion(slot, allowed)}")
 
 
 def check_production(production: Production, file: ModelFile, types: Types) -> None:
