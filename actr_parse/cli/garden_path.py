@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from actr_parse.cli.parse import Jobs, MemoryName
+from actr_parse.cli.parse import Jobs, ModelMemory
 from actr_parse.progress import say
 
 _ITEMS = (
@@ -18,7 +18,7 @@ def command(
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the tables and the report.")],
     items: Annotated[str | None, Argument(metavar="[ITEMS]", help=_ITEMS)] = None,
     model: Annotated[str | None, Option(metavar="NAME|FILE", help="The reading model.")] = None,
-    memory: MemoryName = None,
+    memory: ModelMemory = None,
     params: Annotated[
         Path | None, Option(metavar="FIT_DIR", help="Use the parameters of this fit.")
     ] = None,

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from actr_parse.cli.parse import Jobs, Treebanks
+from actr_parse.cli.parse import Jobs, Treebanks, refuse_to_replace
 from actr_parse.progress import say
 
 
@@ -27,6 +27,7 @@ def command(
     """Turn a treebank into a memory of parsing steps."""
     from actr_parse.commands.harvest import harvest
 
+    refuse_to_replace(out, *treebank)
     memory = harvest(treebank, out, system, preset, learn, jobs)
     say(f"Wrote {out}: a {memory.summary}.")
     for reason, count in memory.provenance.left_out.items():

@@ -1,9 +1,12 @@
 """`actr-parse parse`."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
+
+from actr_parse.errors import InputError
 
 Treebanks = Annotated[
     list[str],
@@ -12,6 +15,10 @@ Treebanks = Annotated[
 MemoryName = Annotated[
     str | None,
     Option(metavar="NAME|FILE", help="shift-reduce (the default), paper, left-corner or a file."),
+]
+ModelMemory = Annotated[
+    str | None,
+    Option(metavar="NAME|FILE", help="left-corner, paper or a file [default: the model's own]."),
 ]
 ParserName = Annotated[
     str | None, Option(metavar="NAME|FILE", help="In place of a memory: neural, pcfg or a file.")
@@ -24,6 +31,14 @@ NoLookahead = Annotated[
     Option("--no-lookahead", help="Hide the next word; the default memory becomes left-corner."),
 ]
 Jobs = Annotated[int, Option(metavar="N", help="Processes to use.")]
+
+
+def refuse_to_replace(out: Path | None, *inputs: str | Path) -> None:
+    """A result lacks much of what its input held, so it must not take the input's place."""
+    for source in inputs:
+        with suppress(OSError):  # a sentence or a corpus's name is no file
+            if out and out.samefile(source):
+                raise InputError(f"{out}: this is the input too. Give --out another name.")
 
 
 def command(
@@ -41,6 +56,7 @@ def command(
     from actr_parse.files import atomic_file
     from actr_parse.trees.node import to_text
 
+    refuse_to_replace(out, text)
     trees = parse_text(text, memory, parser, beam, not no_lookahead, gaps, jobs)
     lines = "".join(f"{to_text(tree)}\n" for tree in trees)
     if out is None:

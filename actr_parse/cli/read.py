@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from actr_parse.cli.parse import Jobs, MemoryName
+from actr_parse.cli.parse import Jobs, ModelMemory, refuse_to_replace
 
 
 def command(
@@ -13,7 +13,7 @@ def command(
     model: Annotated[
         str | None, Option(metavar="NAME|FILE", help="reader, paper, ... or a model file.")
     ] = None,
-    memory: MemoryName = None,
+    memory: ModelMemory = None,
     params: Annotated[
         Path | None, Option(metavar="FIT_DIR", help="Use a fit's model, memory and parameters.")
     ] = None,
@@ -43,6 +43,7 @@ def command(
     from actr_parse.data.tables import write_table
     from actr_parse.progress import say
 
+    refuse_to_replace(out, text, *(predictors or ()))
     task = reading_task(
         text,
         model,

@@ -1,6 +1,6 @@
 """`garden-path`: what an ambiguous sentence costs a simulated reader beyond its control."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,11 @@ from actr_parse.parsing.process import lookahead_activation
 from actr_parse.reading.fitted import predictions_by_draw
 
 _DESIGN = ["item", "zone", "word", "pair", "construction", "condition", "offset"]
+_SAP_FILES = (
+    *(f"sap-{field.name}.csv" for field in fields(sap.SapScore)),
+    "figures/sap.png",
+    "figures/sap.pdf",
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,6 +52,8 @@ class GardenPaths(Contrasts):
         with atomic_folder(out) as folder:
             self.write_tables(folder)
             garden_path_page(self).write(folder)
+        for name in () if self.sap else _SAP_FILES:  # an earlier run's, perhaps of another model
+            Path(out, name).unlink(missing_ok=True)
 
 
 @as_long_job

@@ -21,6 +21,7 @@ from actr_parse.reading.task import NeedsSimulation, Task
 
 FORMAT_VERSION = 1
 RESIDUAL = "sigma_ms"
+SLOWNESS = "slowness"  # a factor on every duration, which a hierarchical fit may add to its model
 _REQUIRED = ("files", "model", "memory", "parameters", "converged", "observations_sha256", "loo")
 
 
@@ -51,6 +52,21 @@ def stored_file(folder: Path, summary: dict[str, Any], name: str) -> Path:
     return path
 
 
+def _with_fitted_values(model: ReadingModel, fitted: ReadingModel) -> ReadingModel:
+    if SLOWNESS in fitted.free and SLOWNESS not in model.parameters:
+        model = model.extend(
+            parameters={SLOWNESS: fitted.parameters[SLOWNESS].model_dump(exclude_none=True)},
+            timing={"pace": f"({model.file.timing.pace}) * {SLOWNESS}"},
+        )
+    for name in fitted.free:
+        if name not in model.parameters:
+            raise InputError(
+                f"{model.source}: no parameter '{name}', which the fit of '{fitted.name}' has. "
+                "Leave out --model to read with the fit's own model."
+            )
+    return model.with_values({name: fitted.values()[name] for name in fitted.free})
+
+
 def resolve(
     model: ReadingModel | StrPath | None, memory: Memory | StrPath | None, params: Any = None
 ) -> tuple[ReadingModel, Memory]:
@@ -68,9 +84,7 @@ def resolve(
         stored = stored_file(Path(params), summary, "model.toml")
         fitted = replace(load_model(stored), name=summary["model"])
     if model is not None:
-        fitted = load_model(model).with_values(
-            {name: fitted.values()[name] for name in fitted.free}
-        )
+        fitted = _with_fitted_values(load_model(model), fitted)
     loaded = load_memory(summary["memory"]["name"] if memory is None else memory)
     if loaded.sha256 != summary["memory"]["sha256"]:
         say(f"warning: {loaded.name} is not the memory that these parameters were fitted with.")

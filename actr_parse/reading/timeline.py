@@ -31,7 +31,7 @@ class Reading:
                 if chunk := getattr(event, "chunk", ""):
                     what = f"RETRIEVED: {chunk}"
                 lines.append(
-                    f"{event.start_ms:9.1f} {event.end_ms:9.1f} ms  {event.module:<11}{what}"
+                    f"{event.start_ms:9.1f} {event.end_ms:9.1f} ms  {event.module:<12} {what}"
                 )
         return "\n".join(lines)
 

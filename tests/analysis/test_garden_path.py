@@ -124,3 +124,10 @@ def test_bad_items_leave_earlier_output_whole(cli, items, tmp_path):
     result = cli("garden-path", items, "--out", tmp_path)
     assert (result.status, (tmp_path / "effects.csv").read_text()) == (2, "earlier")
     assert "items.csv" in result.err
+
+
+def test_an_earlier_sap_score_does_not_outlive_its_report(items, tmp_path):
+    for name in ("sap-items.csv", "notes.txt"):
+        (tmp_path / name).write_text("earlier")
+    garden_path(items, "paper", out=tmp_path)
+    assert not (tmp_path / "sap-items.csv").exists() and (tmp_path / "notes.txt").exists()

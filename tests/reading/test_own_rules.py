@@ -1,10 +1,14 @@
 """Where a user's own rules and columns meet those of the model that they extend."""
 
+from types import SimpleNamespace
+
+import numpy as np
 import pandas as pd
 import pytest
 
 import actr_parse
 from actr_parse import InputError, load_model
+from actr_parse.memory.store import load_memory
 
 WORDS = pd.DataFrame({"item": 1, "zone": [1, 2, 3], "word": ["The", "dog", "barked."]})
 
@@ -70,3 +74,29 @@ def test_a_second_rule_lets_the_reader_wait_for_a_buffer(once, capsys):
     )
     assert actr_parse.read(WORDS, model)["imaginal_ms"].tolist() == [0, 200, 0]
     assert "Simulating" not in capsys.readouterr().err
+
+
+def test_a_hierarchical_fit_lends_its_slowness_to_the_model_that_it_came_from():
+    from actr_parse.fitting.observations import with_base_speed
+
+    times = SimpleNamespace(observations=pd.DataFrame({"subject": [1, 2]}))
+    fit = SimpleNamespace(
+        model=with_base_speed(load_model("paper"), times).with_values({"slowness": 2}),
+        draws={"slowness": np.array([1.9, 2.1])},
+        summary={
+            "converged": True,
+            "memory": {"name": "paper", "sha256": load_memory("paper").sha256},
+        },
+    )
+    words = actr_parse.read(WORDS, "paper", params=fit)
+    pd.testing.assert_frame_equal(words, actr_parse.read(WORDS, params=fit))
+    assert words["key_ms"].tolist() == [300] * 3
+
+
+@pytest.mark.parametrize("command", ["read", "parse", "harvest"])
+def test_the_output_never_replaces_the_input(cli, tmp_path, command):
+    path, trees = tmp_path / "mine.mrg", "(S (NP (NNS Dogs)) (VP (VBP bark)))"
+    path.write_text(trees)
+    result = cli(command, path, "--out", path)
+    assert result.status == 2 and "the input too" in result.err
+    assert path.read_text() == trees
