@@ -19,7 +19,7 @@ CHOICES = {
 
 @dataclass(frozen=True)
 class Settings:
-    """The defaults are those of the shipped parser; docs/neural.md explains each."""
+    """The default sizes are the shipped parser's; docs/neural.md explains each."""
 
     max_depth: int = MAX_DEPTH
     binarisation: str = "head-then-stop"
@@ -43,7 +43,7 @@ class Settings:
     l2: float = 1e-6
     batch_tokens: int = 2400
     max_tokens: int = 70
-    epochs: int = 22
+    epochs: int = 12
     patience: int = 4
     dev_beam: int = 10
     reinforce_epochs: int = 2

@@ -63,23 +63,29 @@ class Vocabulary:
     def log_share(self, token: str) -> float:
         """ln P(token | its entry and case), which is the same for every parse.
 
-        An unknown form gets half its share by wordfreq and half its chance of being typed at
-        random, so that no word is impossible.
+        An unknown compound is drawn part by part, with even odds of going on after each.
         """
         word = form(token)
         digits = -word.count("0") * math.log(10)
         if word in self.entries:
             return digits
-        others = sum(not character.isascii() for character in word)
-        signs = sum(character.isascii() and not character.isalpha() for character in word)
-        typed = (
-            -(len(word) + 1) * math.log(LETTER_CHOICES)
-            - signs * math.log(2 * 128)
-            - others * math.log(2 * UNICODE_CHARACTERS)
-        )
-        frequency = _english().get(word, 0) / self.unlisted[spelling_class(word)]
-        listed = math.log(frequency) if frequency else -math.inf
-        return digits + float(np.logaddexp(typed, listed)) - math.log(2)
+        spelling = spelling_class(word)
+        if SPELLING_CLASSES[spelling] == "hyphenated":
+            return digits + sum(_log_unigram(part, 1) - math.log(2) for part in word.split("-"))
+        return digits + _log_unigram(word, self.unlisted[spelling])
+
+
+def _log_unigram(word: str, total_frequency: float) -> float:
+    """Half a form's share by wordfreq, half its chance of being typed at random: never zero."""
+    others = sum(not character.isascii() for character in word)
+    signs = sum(character.isascii() and not character.isalpha() for character in word)
+    typed = (
+        -(len(word) + 1) * math.log(LETTER_CHOICES)
+        - signs * math.log(2 * 128)
+        - others * math.log(2 * UNICODE_CHARACTERS)
+    )
+    share = _english().get(word, 0) / total_frequency
+    return float(np.logaddexp(typed, math.log(share) if share else -math.inf)) - math.log(2)
 
 
 def _english() -> dict[str, float]:

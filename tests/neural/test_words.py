@@ -47,6 +47,13 @@ def test_words_that_share_an_entry_share_at_most_its_probability(vocabulary):
     assert vocabulary.log_share("galloping") > vocabulary.log_share("gallxping") > -math.inf
 
 
+def test_an_unknown_compound_costs_about_as_much_as_its_parts(vocabulary):
+    from wordfreq import word_frequency
+
+    parts = sum(math.log(word_frequency(part, "en") / 4) for part in ("internally", "consistent"))
+    assert vocabulary.log_share("internally-consistent") == pytest.approx(parts, abs=0.02)
+
+
 @pytest.mark.parametrize(
     "text",
     [
