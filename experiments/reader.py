@@ -90,8 +90,8 @@ def garden_paths(_):
     whole = actr_parse.garden_path("sap")
     print(whole, "\n")
     rest = actr_parse.garden_path("sap", actr_parse.load_model("reader").without("reanalysis"))
-    items = whole.sap.items.assign(rest_ms=rest.sap.items["model_ms"])
-    items["reanalysis_ms"] = items["model_ms"] - items["rest_ms"]
+    items = whole.sap.items.assign(rest_ms=rest.sap.items["effect_ms"])
+    items["reanalysis_ms"] = items["effect_ms"] - items["rest_ms"]
     for construction, held in items.groupby("construction"):
         others = items.drop(held.index)
         factor = (others["readers_ms"] - others["rest_ms"]).sum() / others["reanalysis_ms"].sum()
