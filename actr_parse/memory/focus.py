@@ -57,13 +57,13 @@ def focus_table(
 
     `symbols` is how many values a query can hold, if more than the table does.
     """
-    small = max(symbols, table.values.max(initial=0)) < 2**15  # half the bytes scan twice as fast
+    small = max(symbols, table.values.max(initial=0)) < 2**16 - 1  # half the bytes scan faster
     special = special or {}
     attentions = np.zeros(max(special, default=0) + 1, np.int32)
     attentions[list(special)] = np.arange(1, len(special) + 1)
     weights = np.array([table.weights, *special.values()], float)
     order = np.lexsort((table.outcomes, *table.values[:, :focus].T[::-1]))
-    columns = np.ascontiguousarray(table.values[order].T, np.int16 if small else np.int32)
+    columns = np.ascontiguousarray(table.values[order].T, np.uint16 if small else np.int32)
     outcomes, base = table.outcomes[order], table.base[order]
     odds = np.exp((base - base.min(initial=np.inf)) / table.noise)
     chunks = len(order)

@@ -1,0 +1,81 @@
+"""The left-corner memory parser. Its retrieval is set against the equations in plain NumPy."""
+
+import time
+
+import numpy as np
+
+import actr_parse
+from actr_parse.data.stimuli import load_text
+from actr_parse.data.treebanks import load_treebank
+from actr_parse.memory.focus import boltzmann_shares, spreading
+from actr_parse.memory.store import load_memory
+from actr_parse.parsing.left_corner_parser import WIDTH, parser_for
+from actr_parse.parsing.process import process
+from actr_parse.parsing.settings import ParserSettings
+from actr_parse.transitions import left_corner_state as state
+
+PLAIN_SCANS = 30
+
+
+def _seconds(work, *arguments):
+    start = time.process_time()
+    work(*arguments)
+    return time.process_time() - start
+
+
+def _queries(parser, text):
+    """The cues of each tag step in the text's gold trees."""
+    guided = ParserSettings(gold_trees=True)
+    held = np.concatenate([parser.gold_states(s, guided)[:-1] for s in text.sentences])
+    return np.ascontiguousarray(held[:, parser.deciders[state.TAG_STEP].slots])
+
+
+def _retrieval_us(memory, text):
+    parser, table = parser_for(memory, ParserSettings()), memory.tables["tag"]
+    view, queries = parser.views["tag"], _queries(parser, text)
+    shares, work = np.empty(len(table.outcome_names)), np.empty(len(table), np.float32)
+
+    def compiled():
+        for query in queries:
+            boltzmann_shares(view, query, work, shares)
+
+    def plain():
+        for query in queries[:PLAIN_SCANS]:
+            activation = table.base + spreading(view, query).sum(axis=1)
+            np.bincount(table.outcomes, np.exp(activation / table.noise))
+
+    compiled()
+    return 1e6 * _seconds(compiled) / len(queries), 1e6 * _seconds(plain) / PLAIN_SCANS
+
+
+def measure():
+    bundled, text = load_memory("left-corner"), load_text(load_treebank("ptb-sample:dev").trees)
+    process(load_text("Compiled code is loaded first."), bundled, ParserSettings())
+    for width in (WIDTH, 30):
+        yield {
+            "job": f"Every word figure from the `left-corner` memory, beam {width}",
+            "value": len(text.words) / _seconds(process, text, bundled, ParserSettings(beam=width)),
+            "unit": "words/s",
+            "floor": "500 words/s" if width == WIDTH else None,
+        }
+    ours, plain = _retrieval_us(bundled, text)
+    yield {
+        "job": f"Exact Boltzmann shares of all {len(bundled.tables['tag']):,} tag chunks",
+        "value": ours,
+        "unit": "µs",
+        "baseline": f"plain NumPy: {plain:,.0f} µs",
+        "ratio": plain / ours,
+    }
+    start = time.process_time()
+    large = actr_parse.harvest("open", system="left-corner")
+    job = "Harvest the open treebanks as a left-corner memory, and learn its attention"
+    yield {"job": job, "value": time.process_time() - start, "unit": "s"}
+    slower, _ = _retrieval_us(large, text)
+    yield {
+        "job": f"Exact Boltzmann shares of all {len(large.tables['tag']):,} tag chunks",
+        "value": slower,
+        "unit": "µs",
+        "floor": "at most 4 times slower than from a tenth of the chunks",
+        "baseline": f"from the bundled memory: {ours:.1f} µs",
+        "ratio": slower / ours,
+    }
