@@ -99,6 +99,7 @@ class Agent(pyactr.ACTRModel):
         self._requester = 0
         self._onsets: dict[int, float] = {}
         self._spent: dict[tuple[int, str], float] = defaultdict(float)
+        self._rounded_off: dict[tuple[int, str], float] = defaultdict(float)
         self._fired: list[str] = []
         self._firing: Happening | None = None
         self._types: dict[str, type] = {}
@@ -248,7 +249,16 @@ class Agent(pyactr.ACTRModel):
         if entry:
             content = chunk_content(self.program, kind, self._slots[kind], int(nth), *entry)
             happening.chunk = make_chunk(kind, content | {"id": word_id(about)})
-        return happening.chunk, happening.seconds
+        return happening.chunk, self._on_the_clock(happening)
+
+    def _on_the_clock(self, retrieval: Happening) -> float:
+        """pyactr rounds each event to 0.1 ms. Over a word's many short retrievals that would add
+        up, so what one loses or gains is handed on to the next."""
+        key = retrieval.position, retrieval.module
+        due = retrieval.seconds + self._rounded_off[key]
+        seconds = max(round(due, 4), 0.0)
+        self._rounded_off[key] = due - seconds
+        return seconds
 
     def _searched(
         self, buffer: str, chunk: Chunk | None, seconds: float, candidates: list[Candidate]

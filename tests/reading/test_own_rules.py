@@ -100,3 +100,11 @@ def test_the_output_never_replaces_the_input(cli, tmp_path, command):
     result = cli(command, path, "--out", path)
     assert result.status == 2 and "the input too" in result.err
     assert path.read_text() == trees
+
+
+def test_retrievals_too_short_for_pyactrs_clock_still_add_up():
+    model = load_model("reader").extend(retrievals={"rebuilt": {"latency": "0.00004"}})
+    text = "The horse raced past the barn fell."
+    fast, slow = (actr_parse.read(text, model, engine=e).iloc[-1] for e in ("schedule", "pyactr"))
+    assert fast["steps_rebuilt"] > 10
+    assert slow["reanalysis_ms"] == pytest.approx(fast["reanalysis_ms"], abs=0.15)

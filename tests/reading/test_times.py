@@ -69,7 +69,8 @@ def test_times_equal_a_model_built_from_stock_pyactr_alone(capsys):
     stock.goal.add(pyactr.makechunk("", "job", at="look", about="nothing"))
     stock.productionstring(
         "look",
-        "=g> isa job at look =visual> isa _visual value =w ==> =g> isa job at lexeme about =w ~visual>",
+        "=g> isa job at look =visual> isa _visual value =w"
+        " ==> =g> isa job at lexeme about =w ~visual>",
     )
     for kind, then in (("lexeme", "step"), ("step", "press")):
         ask = f"=g> isa job at {then} +retrieval> isa known about =w sort {kind}"
