@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from actr_parse.cli import data_options as flags
-from actr_parse.cli.parse import MemoryName
+from actr_parse.cli.parse import ModelMemory
 from actr_parse.progress import say
 
 NOT_CONVERGED = 3
@@ -18,7 +18,7 @@ def command(
     ],
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the fit and its report.")],
     model: Annotated[str | None, Option(metavar="NAME|FILE", help="The reading model.")] = None,
-    memory: MemoryName = None,
+    memory: ModelMemory = None,
     items: flags.Items = None,
     predictors: Annotated[
         list[Path] | None,
