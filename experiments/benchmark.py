@@ -2,7 +2,8 @@
 
     python experiments/benchmark.py [TOPIC...]
 
-Each file in benchmarks/ is a topic, with a function `measure` that yields rows. Needs the corpora
+Each file in benchmarks/ is a topic, with a function `measure` that yields rows; the topic
+`fitting:measure_long` runs the fits that take minutes. Needs the corpora
 (`actr-parse data list`) and an otherwise idle machine.
 """
 
@@ -15,8 +16,9 @@ FOLDER = Path(__file__).parent / "benchmarks"
 COLUMNS = ("job", "measured", "floor", "baseline", "ratio")
 # Each topic has a process of its own, so that no cache or peak of memory carries over.
 RUNNER = """
-import json, runpy, sys
-for row in runpy.run_path(sys.argv[1])["measure"]():
+import importlib, json, sys
+topic, _, function = sys.argv[1].partition(":")
+for row in getattr(importlib.import_module(topic), function or "measure")():
     print("ROW", json.dumps(row, default=float), flush=True)
 """
 
@@ -30,8 +32,9 @@ def cell(value):
 def main(topics):
     print(f"| {' | '.join(COLUMNS).title()} |\n{'|---' * len(COLUMNS)}|")
     for topic in topics or sorted(path.stem for path in FOLDER.glob("*.py")):
-        command = [sys.executable, "-c", RUNNER, str(FOLDER / f"{topic}.py")]
-        output = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+        output = subprocess.check_output(
+            [sys.executable, "-c", RUNNER, topic], cwd=FOLDER, text=True
+        )
         for line in output.splitlines():
             if line.startswith("ROW "):
                 row = json.loads(line[4:])

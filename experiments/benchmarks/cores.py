@@ -13,7 +13,7 @@ from actr_parse.trees.node import tagged_words
 WORDS = {"parse": 100_000, "read": 40_000}
 
 
-def _large_text(trees, least):
+def large_text(trees, least):
     lines, words = [], 0
     for tree in trees:
         shown, _ = detokenise([token for token, _ in tagged_words(tree)])
@@ -35,7 +35,7 @@ def measure():
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "text.txt")
         for command, least in WORDS.items():
-            text, words = _large_text(trees, least)
+            text, words = large_text(trees, least)
             path.write_text(text, encoding="utf-8")
             _run(command, "This compiles whatever is not yet in the cache.", 1)
             (one_s, alone), (two_s, shared) = (_run(command, path, jobs) for jobs in (1, 2))

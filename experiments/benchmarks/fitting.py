@@ -1,14 +1,12 @@
 """A gradient against a pyactr run, and whole fits through the command line."""
 
 import json
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
+from commands import timed
 
 from actr_parse.data.times import load_times
 from actr_parse.fitting.observations import choose_observations
@@ -19,13 +17,9 @@ from actr_parse.reading.task import prepare
 def fit_command(*arguments):
     """Wall-clock seconds, peak megabytes and the summary of one `actr-parse fit`."""
     with tempfile.TemporaryDirectory() as out:
-        command = [sys.executable, "-m", "actr_parse", "fit", *arguments, "--out", out]
-        start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        usage = os.wait4(process.pid, 0)[2]
-        seconds = time.perf_counter() - start
+        seconds, megabytes = timed("fit", *arguments, "--out", out)
         summary = json.loads(Path(out, "summary.json").read_text(encoding="utf-8"))
-    return seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), summary
+    return seconds, megabytes, summary
 
 
 def diagnosed(job, summary):
