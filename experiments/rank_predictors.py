@@ -49,13 +49,22 @@ def text_of(corpus: str) -> Text:
     return sap_items().text if corpus == "sap" else load_text(corpus)
 
 
+def predict(predictor: str, text: Text) -> pd.DataFrame:
+    """The paper's model is fitted to stories 1 and 2 first, as it was in the paper."""
+    if predictor == "paper":
+        fitted = FOLDER / "paper-fit"
+        if not (fitted / "summary.json").is_file():
+            actr_parse.fit("natural-stories", "paper", items="1,2", jobs=1, out=fitted)
+        return actr_parse.read(text, params=fitted)
+    return (actr_parse.read if predictor == "reader" else actr_parse.surprisal)(text, predictor)
+
+
 def word_table(predictor: str, corpus: str) -> pd.DataFrame:
     """`item`, `zone`, `word` and `value`."""
     corpus = corpus.partition(":")[0]
     path = FOLDER / f"{corpus}-{predictor.replace(':', '-')}.csv"
     if not path.is_file():
-        make = actr_parse.read if predictor in READING_MODELS else actr_parse.surprisal
-        write_table(make(text_of(corpus), predictor), path)
+        write_table(predict(predictor, text_of(corpus)), path)
     table = pd.read_csv(path, dtype={"word": str}, keep_default_na=False)
     column = next(c for c in (predictor, "predicted_ms", "surprisal") if c in table)
     return table[["item", "zone", "word"]].assign(value=table[column])
