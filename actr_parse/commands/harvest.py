@@ -1,11 +1,8 @@
 """`harvest`: a treebank's parsing steps as chunks of declarative memory."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
-from actr_parse.data.treebanks import load_treebank
+from actr_parse.data.treebanks import load_treebank, without_cycle_collection
 from actr_parse.errors import InputError, suggestion
 from actr_parse.files import StrPath
 from actr_parse.jobs import as_long_job
@@ -14,19 +11,7 @@ from actr_parse.parsing import shift_reduce_harvest
 from actr_parse.parsing.shift_reduce_presets import DEFAULT_PRESET, PRESETS
 
 
-@contextmanager
-def _without_cycle_collection() -> Iterator[None]:
-    """Trees hold no cycles, and searching millions of nodes for them nearly doubles the time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
-@_without_cycle_collection()
+@without_cycle_collection()
 @as_long_job
 def harvest(
     treebank: Any,

@@ -48,7 +48,7 @@ class Treebank:
 
 
 @contextmanager
-def _uncollected() -> Iterator[None]:
+def without_cycle_collection() -> Iterator[None]:
     """Trees hold no cycles, and searching millions of new nodes for them doubles the time."""
     was_on = gc.isenabled()
     gc.disable()
@@ -59,7 +59,7 @@ def _uncollected() -> Iterator[None]:
             gc.enable()
 
 
-@_uncollected()
+@without_cycle_collection()
 def load_treebank(sources: Any) -> Treebank:
     """One source or several: names, files, folders, `FOLDER:train`, NLTK trees or `Node`s."""
     if isinstance(sources, Treebank):
