@@ -34,7 +34,9 @@ class _Attempt(NamedTuple):
 # can afford them; many data leave a nearly normal one.
 ATTEMPTS = (
     (30_000, (_Attempt(1000, 500, 0.95), _Attempt(2000, 1000, 0.99), _Attempt(5000, 2000, 0.997))),
-    (2_000_000, (_Attempt(1000, 300, 0.85, 6, False), _Attempt(2000, 800, 0.97))),
+    (500_000, (_Attempt(1000, 300, 0.85, 6, False), _Attempt(2000, 800, 0.97))),
+    # A richer model has parameters that the data hardly bound, and their tails are steep.
+    (2_000_000, (_Attempt(800, 300, 0.95, 6, False), _Attempt(2000, 800, 0.98))),
     (np.inf, (_Attempt(700, 100, 0.88, 5, False), _Attempt(1200, 200, 0.95, 6, False))),
 )
 
