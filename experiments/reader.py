@@ -1,6 +1,6 @@
 """The figures of docs/reader.md.
 
-    python experiments/reader.py mechanisms|transfer|garden-paths
+    python experiments/reader.py mechanisms|recovery|transfer|garden-paths
     python experiments/reader.py ship FIT_DIR NAME      # bundle a fit's posterior with model NAME
 
 `mechanisms` takes `--gpt2 CSV`, the output of `surprisal natural-stories --parser gpt2`.
@@ -17,7 +17,7 @@ import actr_parse
 from actr_parse.data.predictors import attach_columns
 from actr_parse.data.times import load_times
 from actr_parse.files import bundled
-from actr_parse.fitting.quick import cross_validated_ms
+from actr_parse.fitting.quick import cross_validated_ms, posterior_mode
 from actr_parse.reading.task import prepare
 
 RELATIVES = Path(__file__).with_name("model_written_garden_paths.csv")
@@ -72,6 +72,24 @@ def mechanisms(arguments):
     print(pd.DataFrame(scores).T.to_string(float_format="{:.3f}".format))
 
 
+def recovery(_):
+    """Posterior modes for 20 noisy copies of a pyactr run, each sought from wrong values."""
+    times = load_times("natural-stories")
+    task = prepare(times.text, "reader")
+    truth = pd.Series(task.model.values())[list(task.model.free)]
+    places = times.observations[["first_row", "last_row"]]
+    ms = task.simulate()[places["first_row"]]
+    rng = np.random.default_rng(0)
+    modes = []
+    for _ in range(20):
+        wrong = task.model.with_values((truth * rng.uniform(0.6, 1.4, len(truth))).to_dict())
+        simulated = replace(times, observations=places.assign(rt=rng.normal(ms, 28)))
+        modes.append(posterior_mode(task.with_model(wrong), simulated, starts=1))
+    found = pd.DataFrame(modes)
+    table = pd.DataFrame({"true": truth, "mean": found.mean(), "sd": found.std()})
+    print(table.to_string(float_format="{:.3g}".format))
+
+
 def transfer(_):
     times = load_times("ucl")
     observed = times.observations["rt"].to_numpy()
@@ -124,7 +142,8 @@ def ship(arguments):
 
 if __name__ == "__main__":
     jobs = {
-        job.__name__.replace("_", "-"): job for job in (mechanisms, transfer, garden_paths, ship)
+        job.__name__.replace("_", "-"): job
+        for job in (mechanisms, recovery, transfer, garden_paths, ship)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("job", choices=jobs)
