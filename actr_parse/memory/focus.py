@@ -57,7 +57,7 @@ def focus_table(
 
     `symbols` is how many values a query can hold, if more than the table does.
     """
-    small = max(symbols, table.values.max(initial=0)) < 2**16 - 1  # half the bytes scan faster
+    small = max(symbols, int(table.values.max(initial=0))) < 2**16 - 1  # half the bytes scan faster
     special = special or {}
     attentions = np.zeros(max(special, default=0) + 1, np.int32)
     attentions[list(special)] = np.arange(1, len(special) + 1)

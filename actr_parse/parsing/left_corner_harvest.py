@@ -223,7 +223,8 @@ def _word_priors(
     """Each tag's share of running English, and P(word | tag) at each use in the treebank."""
     own = uses["word"].outcome_names
     counts = np.bincount(uses["word"].outcomes)
-    used, treebank = (dict(zip(own, x, strict=True)) for x in (counts, counts / counts.sum()))
+    used = dict(zip(own, counts.tolist(), strict=True))
+    treebank = dict(zip(own, (counts / counts.sum()).tolist(), strict=True))
     common = (word for word in lexicon.english() if word.isalpha() and word not in treebank)
     words = [*own, *islice(common, min(_COMMON_WORDS, 4 * len(own)))]
     view = focused(table, about, len(symbols))
