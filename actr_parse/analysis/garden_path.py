@@ -6,9 +6,10 @@ from itertools import takewhile
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from actr_parse.analysis.sap import SapScore
+from actr_parse.arrays import Floats
 from actr_parse.data import tables
 from actr_parse.data.layout import codes, firsts
 from actr_parse.data.stimuli import from_table
@@ -142,13 +143,13 @@ def _note_unlike_words(words: pd.DataFrame, pairs: pd.DataFrame, source: str) ->
         )
 
 
-def activation_drop(activation: ArrayLike, pairs: pd.DataFrame) -> NDArray[np.float64]:
+def activation_drop(activation: ArrayLike, pairs: pd.DataFrame) -> Floats:
     """Control minus ambiguous, at the critical word."""
     values = np.asarray(activation, float)
     return values[pairs["control"].to_numpy()] - values[pairs["ambiguous"].to_numpy()]
 
 
-def effect_ms(times_ms: ArrayLike, pairs: pd.DataFrame) -> NDArray[np.float64]:
+def effect_ms(times_ms: ArrayLike, pairs: pd.DataFrame) -> Floats:
     """Ambiguous minus control, summed over the region."""
     values = np.asarray(times_ms, float)
     offsets = np.arange(REGION_WORDS)

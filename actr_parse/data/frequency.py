@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import NDArray
+
+from actr_parse.arrays import Floats
 
 UNKNOWN_FREQUENCY = 1e-8  # the rarest that wordfreq lists
 # Assumed: a price or a dash is in no word list, yet is no strange word to a reader.
@@ -25,7 +26,7 @@ def _frequency(word: str) -> float:
     return max(wordfreq.word_frequency(form, "en", minimum=least) for form in forms)
 
 
-def word_frequency(words: Iterable[str]) -> NDArray[np.float64]:
+def word_frequency(words: Iterable[str]) -> Floats:
     """Each word's share of running English text, never zero.
 
     Case and attached punctuation do not count. A word is at least as familiar as it is without
@@ -36,6 +37,6 @@ def word_frequency(words: Iterable[str]) -> NDArray[np.float64]:
     return np.array([shares[word] for word in words], dtype=np.float64)
 
 
-def zipf(words: Iterable[str]) -> NDArray[np.float64]:
+def zipf(words: Iterable[str]) -> Floats:
     """The Zipf scale: log10 of uses per billion words."""
     return np.log10(word_frequency(words)) + 9

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from actr_parse.arrays import Floats
 from actr_parse.fitting.libraries import interpreted, pm, pt, pytensor, quietly
 from actr_parse.fitting.likelihood import Design
 from actr_parse.fitting.op import ScheduleLikelihood
 from actr_parse.fitting.priors import Prior
-from actr_parse.reading.tape import Floats
 
 READER_SDS = ("reader_sd_latency_factor", "reader_sd_slowness")
 

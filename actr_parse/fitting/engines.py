@@ -5,11 +5,11 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
+from actr_parse.arrays import Floats
 from actr_parse.fitting.likelihood import evaluate
 from actr_parse.fitting.problem import Problem
 from actr_parse.reading.agent import ImpossibleTime
 from actr_parse.reading.program import PYACTR_NUMBERS
-from actr_parse.reading.tape import Floats
 
 
 class Engine(Protocol):

@@ -7,14 +7,14 @@ slowness, both relative to the average reader.
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-import numba
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from actr_parse.reading.tape import Floats, Slots, Tape, backward, forward, workspace
+from actr_parse.arrays import Floats, Longs
+from actr_parse.compiled import compiled, inner
+from actr_parse.reading.tape import Slots, Tape, backward, forward, workspace
 
-Integers = NDArray[np.int64]
 MS = 1000.0  # a tape multiplies its outputs by this
 HALF_LOG_TWO_PI = 0.5 * np.log(2 * np.pi)
 
@@ -29,18 +29,18 @@ class Design(NamedTuple):
     `last` words count from the item's start.
     """
 
-    settings: Integers  # where latency_factor is in theta, and whether times are single trials
+    settings: Longs  # where latency_factor is in theta, and whether times are single trials
     theta: Floats
-    free: Integers
-    starts: Integers
+    free: Longs
+    starts: Longs
     constants: Floats
     operation: NDArray[np.uint8]
     left: Slots
     right: Slots
     outputs: Slots
-    passes: Integers
-    first: Integers
-    last: Integers
+    passes: Longs
+    first: Longs
+    last: Longs
     rt: Floats
     se: Floats
 
@@ -51,7 +51,7 @@ class Design(NamedTuple):
         return int(operations @ np.maximum(passes, 1)) + 10 * len(self.rt)
 
 
-@numba.njit(cache=True, error_model="numpy")
+@inner
 def normal(rt: float, mean: float, se: float, sigma: float) -> tuple[float, float, float]:
     """The log density of a mean, and its slopes in `mean` and `sigma`."""
     variance = sigma**2 + se**2
@@ -60,7 +60,7 @@ def normal(rt: float, mean: float, se: float, sigma: float) -> tuple[float, floa
     return density, slope, sigma * (slope**2 - 1 / variance)
 
 
-@numba.njit(cache=True, error_model="numpy")
+@inner
 def log_normal(rt: float, mean: float, sigma: float) -> tuple[float, float, float]:
     """The same for a trial. The prediction is the mean, not the median, as it is for `normal`."""
     z = np.log(rt / mean) / sigma + sigma / 2
@@ -68,14 +68,14 @@ def log_normal(rt: float, mean: float, sigma: float) -> tuple[float, float, floa
     return density, z / (sigma * mean), (z**2 - 1) / sigma - z
 
 
-@numba.njit(cache=True, error_model="numpy")
+@inner
 def _score(
     rt: float, mean: float, se: float, sigma: float, trials: bool
 ) -> tuple[float, float, float]:
     return log_normal(rt, mean, sigma) if trials else normal(rt, mean, se, sigma)
 
 
-@numba.njit(cache=True, error_model="numpy")
+@compiled
 def pointwise(rt: Floats, means: Floats, se: Floats, sigmas: Floats, trials: bool) -> Floats:
     """The log density of each observation, for each row of `means` and entry of `sigmas`."""
     density = np.empty_like(means)
@@ -85,7 +85,7 @@ def pointwise(rt: Floats, means: Floats, se: Floats, sigmas: Floats, trials: boo
     return density
 
 
-@numba.njit(cache=True)
+@compiled
 def _tape(design: Design, number: int) -> Tape:
     here, after = design.starts[number], design.starts[number + 1]
     return Tape(
@@ -98,7 +98,7 @@ def _tape(design: Design, number: int) -> Tape:
     )
 
 
-@numba.njit(cache=True, error_model="numpy")
+@compiled
 def _score_pass(
     design: Design, row: int, ms: Floats, slowness: float, sigma: float, means: Floats
 ) -> tuple[float, Floats, float, float]:
@@ -119,7 +119,7 @@ def _score_pass(
     return total, d_ms, d_slowness, d_sigma
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@compiled(nogil=True)
 def evaluate(values: Floats, design: Design, slopes: bool) -> tuple[float, Floats, Floats]:
     """The log-likelihood, its gradient if `slopes`, and each observation's predicted ms."""
     free, latency_factor = len(design.free), design.settings[0]

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.optimize import minimize
 
+from actr_parse.arrays import Floats
 from actr_parse.errors import InputError
 from actr_parse.fitting.density import READER_SDS, LogDensity
 from actr_parse.fitting.problem import NO_READERS, Problem
-from actr_parse.reading.tape import Floats
 
 STARTS = 8
 RIVAL_NATS = 10.0  # a peak this close in height to the highest may hold posterior mass

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from actr_parse.arrays import Floats
 from actr_parse.fitting.density import LogDensity
 from actr_parse.fitting.libraries import LOW_RANK, nutpie, quietly
 from actr_parse.fitting.modes import Modes
@@ -15,7 +16,6 @@ from actr_parse.fitting.problem import Problem
 from actr_parse.fitting.sampling import STRICT, Sample, SamplerSettings, convergence_problems
 from actr_parse.jobs import report_progress, run_parts
 from actr_parse.progress import say
-from actr_parse.reading.tape import Floats
 
 STATS = {"diverging": "diverging", "energy": "energy", "lp": "logp", "n_steps": "n_steps"}
 MAX_LOW_RANK = 100  # dimensions; with more, the warm-up is too short to learn correlations from

@@ -6,11 +6,9 @@ from typing import Any
 import numba
 import numpy as np
 
-from actr_parse.files import sha256
-from actr_parse.fitting import likelihood
+from actr_parse.compiled import source_digest
 from actr_parse.fitting.libraries import pt, pytensor
 from actr_parse.fitting.likelihood import Design, evaluate
-from actr_parse.reading import tape
 
 # isort: split
 from pytensor.link.numba.dispatch.basic import register_funcify_and_cache_key
@@ -51,6 +49,5 @@ def _for_numba(op: ScheduleLikelihood, **_: Any) -> tuple[Callable[..., Any], st
         total, gradient, _ = evaluate(values, Design(*arrays), True)
         return np.asarray(total), gradient
 
-    # PyTensor keeps compiled graphs on disk under this key, and they hold a copy of these files.
-    sources = (__file__, likelihood.__file__, tape.__file__)
-    return schedule_likelihood, "".join(sha256(source)[:20] for source in sources)
+    # PyTensor keeps compiled graphs on disk under this key, and they hold a copy of the code.
+    return schedule_likelihood, source_digest(__name__)

@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from actr_parse.arrays import Floats
 from actr_parse.data.observed import ReadingTimes
 from actr_parse.fitting.engines import Engine, region_sums
 from actr_parse.fitting.libraries import arviz_data, az, quietly
 from actr_parse.fitting.likelihood import pointwise
 from actr_parse.fitting.problem import Problem
 from actr_parse.fitting.sampling import Sample
-from actr_parse.reading.tape import Floats
 
 INTERVAL = (2.5, 97.5)
 PERCENTILES = np.arange(1, 100)

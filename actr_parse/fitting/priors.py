@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from actr_parse.arrays import Floats
 from actr_parse.errors import InputError, suggestion
 from actr_parse.fitting.libraries import INTERPRETED, interpreted, pm, quietly
-from actr_parse.reading.tape import Floats
 
 DISTRIBUTIONS = frozenset(pm.distributions.continuous.__all__) - {
     "Flat", "HalfFlat", "Interpolated", "PolyaGamma",

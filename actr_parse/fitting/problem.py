@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from actr_parse.arrays import Floats
 from actr_parse.errors import InputError
 from actr_parse.fitting.density import (
     READER_SDS,
@@ -18,7 +19,7 @@ from actr_parse.fitting.priors import Prior, gamma, read_prior
 from actr_parse.fitting.sharing import split
 from actr_parse.reading.fitted import RESIDUAL
 from actr_parse.reading.program import PYACTR_NUMBERS
-from actr_parse.reading.tape import Floats, Tape
+from actr_parse.reading.tape import Tape
 from actr_parse.reading.task import Task
 
 # These vanish at 0, which keeps a scale's posterior out of the funnel there.

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from actr_parse.arrays import Floats
 from actr_parse.data.observed import ReadingTimes
 from actr_parse.errors import InputError
 from actr_parse.fitting.density import READER_SDS, LogDensity
@@ -14,7 +15,6 @@ from actr_parse.fitting.modes import STARTS, Modes, climb, find_modes
 from actr_parse.fitting.observations import Observations, choose_observations
 from actr_parse.fitting.problem import Problem
 from actr_parse.jobs import run_parts
-from actr_parse.reading.tape import Floats
 from actr_parse.reading.task import Task
 
 MAX_FOLDS = 10

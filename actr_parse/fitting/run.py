@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from actr_parse.arrays import Floats
 from actr_parse.fitting import quick, simulation
 from actr_parse.fitting.engines import Engine, Recorded, Simulated
 from actr_parse.fitting.libraries import quietly
@@ -14,7 +15,6 @@ from actr_parse.fitting.observations import Observations
 from actr_parse.fitting.problem import Problem, model_priors
 from actr_parse.fitting.sampling import LOOSE, STRICT, Sample, SamplerSettings, Standard
 from actr_parse.progress import say
-from actr_parse.reading.tape import Floats
 from actr_parse.reading.task import NeedsSimulation, Task
 
 PRIOR_QUANTILES = (0.03, 0.35, 0.65, 0.97)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
+from actr_parse.arrays import Floats
 from actr_parse.errors import InputError
 from actr_parse.fitting.libraries import az, quietly
-from actr_parse.reading.tape import Floats
 
 MAX_DRAWS = 1_000_000
 MAX_DIVERGENT_SHARE = 0.001

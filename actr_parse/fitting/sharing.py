@@ -1,15 +1,15 @@
 """A tape split in two, so that what all readers have in common is worked out once."""
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from actr_parse.compiled import compiled
 from actr_parse.reading.tape import EXP, LOG, SQRT, Slots, Tape
 
 Codes = NDArray[np.uint8]
 
 
-@numba.njit(cache=True)
+@compiled
 def _depending_on(tape: Tape, parameter: int) -> NDArray[np.bool_]:
     first = tape.parameters + len(tape.constants)
     depends = np.arange(first + len(tape.operation)) == parameter

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
 
+from actr_parse.arrays import Floats
 from actr_parse.fitting.density import READER_SDS, add_priors, add_readers
 from actr_parse.fitting.engines import Simulated
 from actr_parse.fitting.libraries import INTERPRETED, interpreted, pm, pt, pytensor, quietly
@@ -22,7 +23,6 @@ from actr_parse.fitting.sampling import Sample, SamplerSettings
 from actr_parse.jobs import run_parts
 from actr_parse.progress import say
 from actr_parse.reading.agent import ImpossibleTime
-from actr_parse.reading.tape import Floats
 from actr_parse.reading.task import Task
 
 NOISY_RUNS = 8

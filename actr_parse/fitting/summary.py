@@ -9,6 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from actr_parse import __version__
+from actr_parse.arrays import Floats
 from actr_parse.data.observed import ReadingTimes
 from actr_parse.fitting import predictive
 from actr_parse.fitting.density import READER_SDS
@@ -18,7 +19,6 @@ from actr_parse.fitting.result import HIGH_PARETO_K, SAVED_DRAWS, Fit, total_and
 from actr_parse.fitting.run import Run
 from actr_parse.fitting.sampling import convergence_problems, diagnostics
 from actr_parse.reading.fitted import FORMAT_VERSION
-from actr_parse.reading.tape import Floats
 
 LIBRARIES = ("pyactr", "pymc", "pytensor", "nutpie", "arviz", "numba", "numpy")
 REPLICATES = 100

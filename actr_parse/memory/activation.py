@@ -1,9 +1,9 @@
 """ACT-R's equations for declarative memory, as Dotlačil & de Haan (2021) set them."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Floats = NDArray[np.float64]
+from actr_parse.arrays import Floats
 
 DECAY = 0.5
 MAX_STRENGTH = 20.0

@@ -9,10 +9,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
-from actr_parse.memory.activation import MAX_STRENGTH, Floats
+from actr_parse.arrays import Floats, Longs
+from actr_parse.compiled import compiled
+from actr_parse.memory.activation import MAX_STRENGTH
 from actr_parse.memory.table import ChunkTable
 
 NOISE_RANGE = (0.2, 20.0)
@@ -23,9 +24,9 @@ _SHRINKAGE = 0.02
 class Evidence(NamedTuple):
     """The chunks that compete in some retrievals. A group is chunks that match the same cues."""
 
-    starts: NDArray[np.int64]  # [retrieval + 1]: where its groups begin
+    starts: Longs  # [retrieval + 1]: where its groups begin
     log_fans: Floats  # [retrieval, cue]
-    matches: NDArray[np.int64]  # [group]: a bit for each cue that matches
+    matches: Longs  # [group]: a bit for each cue that matches
     base: Floats  # [group]: the base level
     sizes: Floats  # [group]: how many chunks
     correct: NDArray[np.bool_]  # [group]: whether they propose the correct step
@@ -40,7 +41,7 @@ class Attention(NamedTuple):
     loss: float = float("nan")
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _loss(
     evidence: Evidence, gains: Floats, sharpness: float, max_strength: float
 ) -> tuple[float, Floats, int]:
@@ -162,10 +163,10 @@ def learn_attention(
     return replace(table, weights=attention.weights, noise=attention.noise)
 
 
-@njit(cache=True)
+@compiled
 def _matches(
     values: np.ndarray, chunks: np.ndarray, queries: np.ndarray, steps: np.ndarray
-) -> NDArray[np.int64]:
+) -> Longs:
     bits = np.zeros(len(chunks), np.int64)
     for i in range(len(chunks)):
         for cue in range(values.shape[1]):

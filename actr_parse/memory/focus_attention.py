@@ -5,15 +5,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
-from numpy.typing import NDArray
 
-from actr_parse.memory.activation import MAX_STRENGTH, Floats, base_level
+from actr_parse.arrays import Floats, Ints, Longs
+from actr_parse.compiled import compiled
+from actr_parse.memory.activation import MAX_STRENGTH, base_level
 from actr_parse.memory.attention import Attention, Evidence, fit_attention
 from actr_parse.memory.focus import MAX_LOG_ODDS, Focused, focus_table, most_log_odds, narrow
-from actr_parse.memory.table import ChunkTable, Ints
-
-Longs = NDArray[np.int64]
+from actr_parse.memory.table import ChunkTable
 
 SAMPLE = 6000  # steps that one set of weights is learned from
 _SPECIAL_SAMPLE = 2500
@@ -113,7 +111,7 @@ def _summer(view: Focused, groups: Longs) -> Callable[[Longs, Longs], Floats]:
     return within
 
 
-@njit(cache=True)
+@compiled
 def _blocks(view: Focused, queries: Ints) -> Longs:
     """[query, level]: the first chunk and the end of the block that the query falls in."""
     blocks = np.empty((len(queries), view.focus + 1, 2), np.int64)
@@ -126,7 +124,7 @@ def _blocks(view: Focused, queries: Ints) -> Longs:
     return blocks
 
 
-@njit(cache=True)
+@compiled
 def _evidence(
     view: Focused,
     proposed: Ints,

@@ -13,14 +13,11 @@ a bound below an activation: the result is a full scan's, bit for bit.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
-from numpy.typing import NDArray
 
-from actr_parse.memory.activation import Floats, associative_strength
+from actr_parse.arrays import Floats, Ints, Longs
+from actr_parse.compiled import compiled, inner
+from actr_parse.memory.activation import associative_strength
 from actr_parse.memory.lanes import LANES, count_bits, lowest_bit, spread
-
-Ints = NDArray[np.int32]
-Longs = NDArray[np.int64]
 
 ANY = -1
 NO_SOURCE = -1
@@ -82,7 +79,7 @@ def _padded(level: np.ndarray, filler: float) -> np.ndarray:
     return np.pad(level, (0, -len(level) % LANES if len(level) else LANES), constant_values=filler)
 
 
-@njit(cache=True)
+@compiled
 def _block_entries(columns: Ints, symbols: int, block_bits: int) -> tuple[Ints, Longs, Longs]:
     """Fans, and a key and a mask for each value in each block, sorted by cue, value and block."""
     cues, chunks = columns.shape
@@ -111,7 +108,7 @@ def _block_entries(columns: Ints, symbols: int, block_bits: int) -> tuple[Ints, 
     return fans, keys, masks
 
 
-@njit(cache=True)
+@compiled
 def _parent_entries(keys: Longs) -> tuple[Longs, Longs, Ints]:
     """The entries one level up: their keys, their masks and where their children begin."""
     parents, masks = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64)
@@ -125,7 +122,7 @@ def _parent_entries(keys: Longs) -> tuple[Longs, Longs, Ints]:
     return parents[:n], masks[:n], children[:n]
 
 
-@njit(cache=True)
+@compiled
 def retrieve(
     index: Index,
     query: Ints,
@@ -203,7 +200,7 @@ def retrieve(
     return count
 
 
-@njit(cache=True, inline="always")
+@inner(forceinline=True)
 def _insert(found: Ints, activations: Floats, place: int, chunk: int, activation: float) -> None:
     """Put a chunk into the ranking, over whatever stood at `place`."""
     while place > 0 and (
@@ -215,7 +212,7 @@ def _insert(found: Ints, activations: Floats, place: int, chunk: int, activation
     found[place], activations[place] = chunk, activation
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def retrieve_each(
     index: Index, queries: Ints, weights: Floats, allowed: Longs, skip: Longs, k: int
 ) -> tuple[Ints, Floats]:

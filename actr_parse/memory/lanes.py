@@ -1,9 +1,10 @@
-"""Arithmetic on 64 chunks at once, for the retrieval index.
+"""Arithmetic on 64 chunks at once, for retrieval.
 
 numba does not turn a bit mask into a vector operation by itself, so these few functions are
 written in LLVM's portable instructions. LLVM picks whatever the processor has.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
@@ -12,7 +13,6 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 LANES = 64
-_FLOATS = ir.VectorType(ir.DoubleType(), LANES)
 _BITS = ir.VectorType(ir.IntType(1), LANES)
 
 
@@ -33,8 +33,40 @@ def lowest_bit(_: Any, mask: Any) -> Any:
 
 
 def _broadcast(builder: Any, value: Any) -> Any:
-    one = builder.insert_element(_FLOATS(ir.Undefined), value, ir.IntType(32)(0))
+    one = builder.insert_element(
+        ir.VectorType(value.type, LANES)(ir.Undefined), value, ir.IntType(32)(0)
+    )
     return builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), LANES)(None))
+
+
+def _lanes_at(builder: Any, array: Any, at: Any) -> Any:
+    vector = ir.VectorType(array.data.type.pointee, LANES)
+    return builder.bitcast(builder.gep(array.data, [at]), vector.as_pointer())
+
+
+def _item(builder: Any, array: Any, at: Any) -> Any:
+    return builder.load(builder.gep(array.data, [at]))
+
+
+def _apply_gains(
+    builder: Any, operation: Any, start: Any, gains: Any, n: Any, mask_of: Callable[[Any], Any]
+) -> Any:
+    """The lanes that `start` points to, after each of n gains has gone to those in its mask."""
+    total = cgutils.alloca_once_value(builder, builder.load(start, align=4))
+    with cgutils.for_range(builder, n) as loop:
+        mask = builder.bitcast(mask_of(loop.index), _BITS)
+        before, gain = builder.load(total), _broadcast(builder, _item(builder, gains, loop.index))
+        builder.store(builder.select(mask, operation(before, gain), before), total)
+    return builder.load(total)
+
+
+def _opened(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
+    return [
+        context.make_array(kind)(context, builder, value)
+        if isinstance(kind, types.Array)
+        else value
+        for kind, value in zip(signature.args, args, strict=True)
+    ]
 
 
 @intrinsic
@@ -48,30 +80,40 @@ def spread(
     """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        sums, base, masks, gains = (
-            context.make_array(signature.args[i])(context, builder, args[i]) for i in (0, 2, 4, 5)
-        )
-        row, at, n, floor = (args[i] for i in (1, 3, 6, 7))
+        sums, row, base, at, masks, gains, n, floor = _opened(context, builder, signature, args)
 
-        def start_of_row(array: Any) -> Any:
-            width = builder.extract_value(array.shape, 1)
-            return builder.gep(array.data, [builder.mul(row, width)])
+        def row_start(array: Any) -> Any:
+            return builder.mul(row, builder.extract_value(array.shape, 1))
 
-        def as_lanes(pointer: Any) -> Any:
-            return builder.bitcast(pointer, _FLOATS.as_pointer())
+        def mask_of(cue: Any) -> Any:
+            return _item(builder, masks, builder.add(row_start(masks), cue))
 
-        start = builder.load(as_lanes(builder.gep(base.data, [at])), align=8)
-        total = cgutils.alloca_once_value(builder, start)
-        row_masks = start_of_row(masks)
-        with cgutils.for_range(builder, n) as loop:
-            mask = builder.bitcast(builder.load(builder.gep(row_masks, [loop.index])), _BITS)
-            gain = _broadcast(builder, builder.load(builder.gep(gains.data, [loop.index])))
-            before = builder.load(total)
-            builder.store(builder.select(mask, builder.fadd(before, gain), before), total)
-        result = builder.load(total)
-        builder.store(result, as_lanes(start_of_row(sums)), align=8)
+        start = _lanes_at(builder, base, at)
+        result = _apply_gains(builder, builder.fadd, start, gains, n, mask_of)
+        builder.store(result, _lanes_at(builder, sums, row_start(sums)), align=8)
         reached = builder.fcmp_ordered(">=", result, _broadcast(builder, floor))
         return builder.bitcast(reached, ir.IntType(LANES))
 
     whole = types.int64
     return whole(sums, whole, base, whole, masks, gains, whole, types.float64), emit
+
+
+@intrinsic
+def amplify(_: Any, odds: Any, group: Any, masks: Any, starts: Any, gains: Any, n: Any) -> Any:
+    """Multiply one group of odds by each cue's gain, in the lanes of that cue's mask.
+
+    For each of 64 lanes, on contiguous arrays:
+        odds[64·group + lane] *= Π gains[c] over c < n with bit `lane` in masks[starts[c] + group]
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        odds, group, masks, starts, gains, n = _opened(context, builder, signature, args)
+
+        def mask_of(cue: Any) -> Any:
+            return _item(builder, masks, builder.add(_item(builder, starts, cue), group))
+
+        lanes = _lanes_at(builder, odds, builder.mul(group, group.type(LANES)))
+        builder.store(_apply_gains(builder, builder.fmul, lanes, gains, n, mask_of), lanes, align=4)
+        return context.get_dummy_value()
+
+    return types.void(odds, types.int64, masks, starts, gains, types.int64), emit

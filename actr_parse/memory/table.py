@@ -7,15 +7,15 @@ from numbers import Real
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from actr_parse.arrays import Floats, Ints
 from actr_parse.errors import InputError, suggestion
-from actr_parse.memory.activation import Floats, base_level
+from actr_parse.memory.activation import base_level
 
 if TYPE_CHECKING:
     from actr_parse.memory.index import Index
 
-Ints = NDArray[np.int32]
 
 MAX_WEIGHT = 1e6
 MAX_KINDS = 64

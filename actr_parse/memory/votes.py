@@ -1,13 +1,12 @@
 """From retrieved chunks to a decision."""
 
 import numpy as np
-from numba import njit
 
-from actr_parse.memory.activation import Floats
-from actr_parse.memory.table import Ints
+from actr_parse.arrays import Floats, Ints
+from actr_parse.compiled import inner
 
 
-@njit(cache=True)
+@inner
 def tally(
     outcomes: Ints, found: Ints, activations: Floats, noise: float, choices: Ints, shares: Floats
 ) -> int:

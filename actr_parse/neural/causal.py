@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
-from numpy.typing import NDArray
 
+from actr_parse.arrays import Floats
 from actr_parse.errors import InputError
 from actr_parse.progress import track
 
@@ -54,7 +54,7 @@ def windows(length: int, window: int) -> Iterator[tuple[int, int, int]]:
 
 def word_surprisals(
     model: Any, tokeniser: Any, passages: Sequence[Sequence[str]], window: int | None = None
-) -> list[NDArray[np.float64]]:
+) -> list[Floats]:
     """Bits for each word, given the words before it in its passage: the sum over its subwords.
 
     The space before a word counts towards that word.
@@ -80,9 +80,7 @@ def word_surprisals(
     return results
 
 
-def _subword_surprisals(
-    model: Any, sequences: list[list[int]], window: int
-) -> list[NDArray[np.float64]]:
+def _subword_surprisals(model: Any, sequences: list[list[int]], window: int) -> list[Floats]:
     pieces = [(n, *span) for n, ids in enumerate(sequences) for span in windows(len(ids), window)]
     pieces.sort(key=lambda piece: piece[1] - piece[3])  # longest first, so little is padding
     vocabulary = model.get_input_embeddings().num_embeddings

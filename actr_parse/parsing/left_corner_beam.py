@@ -5,14 +5,17 @@ step the most probable parses are kept, and those whose futures cannot differ ar
 here reads a later word, and the sentence's length matters only at its last word.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+from numpy.typing import NDArray
 
-from actr_parse.memory.activation import Floats
-from actr_parse.memory.focus import Focused, boltzmann_shares, share_beside_prior
-from actr_parse.parsing.left_corner_pruning import Cache, Longs, ask, look_up, merged, most_probable
+from actr_parse.arrays import Floats, Ints, Longs
+from actr_parse.compiled import compiled, inner
+from actr_parse.hashing import Cache, empty_cache, look_up, make_space, mix
+from actr_parse.memory.focus import Focused, fill_shares, share_beside_prior
+from actr_parse.parsing.left_corner_pruning import copy_row, highest, merge, most_probable
 from actr_parse.transitions import left_corner
 from actr_parse.transitions.left_corner_state import (
     BOTTOM_STEP,
@@ -25,12 +28,12 @@ from actr_parse.transitions.left_corner_state import (
     NULL,
     PREVIOUS,
     TAG,
+    TAG_STEP,
     TOP_STEP,
     WIDTH,
+    WORD_STEP,
     Grammar,
-    Ints,
     first_rows,
-    mix,
     next_depth,
     take_bottom,
     take_chain,
@@ -40,10 +43,12 @@ from actr_parse.transitions.left_corner_state import (
     take_word,
 )
 
-top_allowed = njit(cache=True)(left_corner.top_allowed)
+top_allowed = inner(left_corner.top_allowed)
 
 # Even a step that no chunk proposes can be guessed, so the beam never runs empty.
 GUESS = 1e-12
+_CACHE_SLOTS = 2**13  # few enough for the processor's own cache
+_BAND = 6.0  # the range of belief among the parses that are extended together
 
 
 class Decider(NamedTuple):
@@ -54,15 +59,18 @@ class Decider(NamedTuple):
     outcomes: Ints
 
 
-class Readings(NamedTuple):
-    """What the lexicon knows of one token: the tags that it may have, and for each the rest."""
-
-    word: int  # its symbol
-    outcome: int  # its number among the word step's outcomes
-    tags: Ints  # numbers among the tag step's outcomes
-    lemmas: Ints
-    priors: Floats  # P(word | tag) by the lexicon alone
-    spellings: Floats  # P(its capitals | tag)
+# What the lexicon knows of a token, for each tag that it may have.
+READING = np.dtype(
+    [
+        ("tag", np.int32),  # its number among the tag step's outcomes
+        ("word", np.int32),  # the token's symbol
+        ("outcome", np.int32),  # its number among the word step's outcomes
+        ("lemma", np.int32),
+        ("prior", float),  # P(word | tag) by the lexicon alone
+        ("spelling", float),  # P(its capitals | tag)
+    ]
+)
+Readings = NDArray[np.void]
 
 
 class Limits(NamedTuple):
@@ -80,113 +88,198 @@ class Beams(NamedTuple):
     belief: Floats  # [row]: sums to 1 in each beam
     revised: Floats  # [row]: the belief in it once the next word is known
     word_probability: Floats
-    finished: bool
+
+    @property
+    def finished(self) -> bool:
+        return not left_corner.can_continue(self.held[-1, DEPTH])
 
 
-@njit(cache=True)
+class Room(NamedTuple):
+    """What a search works in, made once. Parses pass back and forth between two sides."""
+
+    rows: Ints  # [side, parse, slot]
+    belief: Floats  # [side, parse]
+    scores: Floats  # [candidate]: a parse with one more step
+    hopes: Floats
+    parents: Ints
+    taken: Ints
+    chosen: Longs
+    owners: Longs
+    query: Ints
+    cache: Cache  # parses that differ only deep in the store ask memory the same question
+
+
+def make_room(deciders: Sequence[Decider], width: int) -> Room:
+    kinds = max(len(d.outcomes) for step, d in enumerate(deciders) if step != WORD_STEP)
+    parses = 2 * width + 8  # more tags are tried than are kept
+    return Room(
+        rows=np.empty((2, parses, WIDTH), np.int32),
+        belief=np.empty((2, parses)),
+        scores=np.empty(parses * kinds),
+        hopes=np.empty(parses * kinds),
+        parents=np.empty(parses * kinds, np.int32),
+        taken=np.empty(parses * kinds, np.int32),
+        chosen=np.empty(parses, np.int64),
+        owners=np.empty((3 * parses, 2), np.int64),
+        query=np.empty(max(len(decider.slots) for decider in deciders), np.int32),
+        cache=empty_cache(_CACHE_SLOTS, _CACHE_SLOTS * (kinds + 1) // 2),
+    )
+
+
+@inner
+def _ask(
+    slots: Longs, row: Ints, query: Ints, cache: Cache, key: int, size: int
+) -> tuple[int, bool]:
+    """Fill `query` with the row's cues, and look for an earlier answer to them."""
+    key = mix(key, 1)
+    for cue in range(len(query)):
+        query[cue] = row[slots[cue]]
+        key = mix(key, query[cue])
+    make_space(cache, 1, size)
+    return look_up(cache, key, size)
+
+
+@inner(forceinline=True)
+def _shares(decider: Decider, room: Room, row: Ints, step: int) -> int:
+    """Where the cache has the share of each outcome, for the parse in `row`."""
+    query, kinds = room.query[: len(decider.slots)], len(decider.outcomes)
+    start, known = _ask(decider.slots, row, query, room.cache, step, kinds)
+    if not known:
+        fill_shares(decider.chunks, query, room.cache.numbers[start : start + kinds])
+    return start
+
+
+@inner
 def _generate(
     grammar: Grammar,
     tagger: Decider,
     wording: Decider,
-    cache: Cache,
+    room: Room,
     limits: Limits,
     token: Readings,
     rows: Ints,
     belief: Floats,
     revised: Floats,
-) -> tuple[Ints, Floats, float]:
-    """Each parse predicts a tag and then the word. Also gives the word's probability."""
-    tags, kinds = len(token.tags), len(tagger.outcomes)
-    scores, hopes = np.zeros(len(rows) * tags), np.zeros(len(rows) * tags)
-    query, slots, pool = np.empty(len(tagger.slots), np.int32), tagger.slots, cache.shares
+) -> tuple[int, float]:
+    """Each parse predicts a tag and the word, onto side 0. Gives how many, and its probability."""
+    tags, pool = len(token), room.cache.numbers
+    scores, hopes, chosen = room.scores, room.hopes[: len(rows) * tags], room.chosen
     for i in range(len(rows)):
-        place, known = look_up(cache, ask(slots, rows[i], query, 0), kinds)
-        if not known:
-            boltzmann_shares(tagger.chunks, query, cache.work, pool[place : place + kinds])
+        place = _shares(tagger, room, rows[i], TAG_STEP)
         for k in range(tags):
-            scores[i * tags + k] = belief[i] * (pool[place + token.tags[k]] + GUESS)
-            hopes[i * tags + k] = scores[i * tags + k] * token.spellings[k] * token.priors[k]
+            scores[i * tags + k] = belief[i] * (pool[place + token[k].tag] + GUESS)
+            hopes[i * tags + k] = scores[i * tags + k] * token[k].spelling * token[k].prior
 
     # The word is retrieved only where its frequency alone leaves the parse a chance.
-    chosen = most_probable(hopes, 2 * limits.width + 8, limits.floor / 10)
-    grown, joint = np.empty((len(chosen), WIDTH), np.int32), np.empty(len(chosen))
-    query, slots, total = np.empty(len(wording.slots), np.int32), wording.slots, 0.0
+    count = most_probable(hopes, len(chosen), limits.floor / 10, chosen)
+    grown, joint = room.rows[0], room.belief[0, :count]
+    query, total = room.query[: len(wording.slots)], 0.0
     revised[:] = 0
-    for n in range(len(chosen)):
+    for n in range(count):
         i, k = divmod(chosen[n], tags)
-        row, prior = grown[n], token.priors[k]
-        for field in range(WIDTH):
-            row[field] = rows[i, field]
-        take_tag(grammar, row, tagger.outcomes[token.tags[k]])
-        key = mix(mix(np.int64(np.log(prior) * 2.0**50), token.outcome), row[TAG])
-        place, known = look_up(cache, ask(slots, row, query, key), 1)
+        row, prior = grown[n], token[k].prior
+        copy_row(rows[i], row)
+        take_tag(grammar, row, tagger.outcomes[token[k].tag])
+        key = mix(mix(np.int64(np.log(prior) * 2.0**50), token[k].outcome), row[TAG])
+        place, known = _ask(wording.slots, row, query, room.cache, key, 1)
         if not known:
             pool[place] = share_beside_prior(
-                wording.chunks, query, token.outcome, prior, limits.lexicon_size, cache.work
+                wording.chunks, query, token[k].outcome, prior, limits.lexicon_size
             )
-        take_word(grammar, row, token.word, token.lemmas[k])
-        joint[n] = scores[chosen[n]] * token.spellings[k] * pool[place]
+        take_word(grammar, row, token[k].word, token[k].lemma)
+        joint[n] = scores[chosen[n]] * token[k].spelling * pool[place]
         revised[i] += joint[n]
         total += joint[n]
     for i in range(len(rows)):
         revised[i] /= total
-    chosen = most_probable(joint, limits.width, limits.floor)
-    for n in range(len(chosen)):
+    count = most_probable(joint, limits.width, limits.floor, chosen)
+    for n in range(count):
         joint[n] = joint[chosen[n]] / total
-        for field in range(WIDTH):
-            grown[n, field] = grown[chosen[n], field]
-    return grown[: len(chosen)], joint[: len(chosen)], total
+        copy_row(grown[chosen[n]], grown[n])
+    return count, total
 
 
-@njit(cache=True)
+@inner(forceinline=True)
+def _propose(
+    decider: Decider,
+    room: Room,
+    limits: Limits,
+    step: int,
+    words_left: int,
+    side: int,
+    parse: int,
+    needed: float,
+    size: int,
+) -> int:
+    """Add to the `size` candidates each legal step of a parse that scores above what is needed."""
+    row, belief, outcomes = room.rows[side, parse], room.belief[side, parse], decider.outcomes
+    scores, parents, taken = room.scores, room.parents, room.taken
+    if (step == GAP_STEP and not row[FILLER]) or (step == BOTTOM_STEP and not row[DEPTH]):
+        scores[size], parents[size], taken[size] = belief, parse, END * (step == BOTTOM_STEP)
+        return size + 1
+    start, least = _shares(decider, room, row, step), needed / belief - GUESS
+    shares = room.cache.numbers[start : start + len(outcomes)]
+    for k in range(len(shares)):
+        if shares[k] <= least:
+            continue
+        if step == TOP_STEP:
+            depth = next_depth(row[DEPTH], False, outcomes[k] == NULL)
+            ended = depth == 0 and words_left != 0
+            if ended or not top_allowed(depth, words_left, limits.max_depth):
+                continue
+        scores[size], parents[size], taken[size] = belief * (shares[k] + GUESS), parse, outcomes[k]
+        size += 1
+    return size
+
+
+@inner
+def _prune(room: Room, limits: Limits, size: int) -> tuple[int, float]:
+    """Keep the best candidates. Gives how many, and the score that a further one would need."""
+    scores, parents, taken = room.scores, room.parents, room.taken
+    size = most_probable(scores[:size], limits.width, limits.floor, room.chosen)
+    lowest = np.inf
+    for n in range(size):
+        chosen = room.chosen[n]
+        scores[n], parents[n], taken[n] = scores[chosen], parents[chosen], taken[chosen]
+        lowest = min(lowest, scores[n])
+    return size, lowest if size == limits.width else highest(scores[:size]) * limits.floor
+
+
+@inner
 def _decide(
     grammar: Grammar,
     decider: Decider,
-    cache: Cache,
+    room: Room,
     limits: Limits,
     step: int,
     place: int,
     words_left: int,
     held: Ints,
-    rows: Ints,
-    belief: Floats,
-) -> tuple[Ints, Floats]:
-    """Each parse retrieves a gap, a chain, a top or a bottom."""
-    outcomes, slots, pool = decider.outcomes, decider.slots, cache.shares
-    kinds, query = len(outcomes), np.empty(len(slots), np.int32)
-    scores = np.empty(len(rows) * max(kinds, 1))
-    parents, taken = np.empty(len(scores), np.int32), np.empty(len(scores), np.int32)
-    size, highest = 0, 0.0
-    for i in range(len(rows)):
-        row = rows[i]
-        if (step == GAP_STEP and not row[FILLER]) or (step == BOTTOM_STEP and not row[DEPTH]):
-            scores[size], parents[size], taken[size] = belief[i], i, END * (step == BOTTOM_STEP)
-            size += 1
-            continue
-        start, known = look_up(cache, ask(slots, row, query, step), kinds)
-        if not known:
-            boltzmann_shares(decider.chunks, query, cache.work, pool[start : start + kinds])
-        needed = highest * limits.floor / belief[i] - GUESS
-        for k in range(kinds):
-            if pool[start + k] <= needed:
-                continue
-            if step == TOP_STEP:
-                depth = next_depth(row[DEPTH], False, outcomes[k] == NULL)
-                ended = depth == 0 and words_left != 0
-                if ended or not top_allowed(depth, words_left, limits.max_depth):
-                    continue
-            scores[size] = belief[i] * (pool[start + k] + GUESS)
-            parents[size], taken[size] = i, outcomes[k]
-            highest = max(highest, scores[size])
-            size += 1
+    side: int,
+    count: int,
+) -> int:
+    """Each parse retrieves a gap, a chain, a top or a bottom. Gives the other side's count.
 
-    chosen = most_probable(scores[:size], limits.width, limits.floor)
-    grown, shared = np.empty((len(chosen), WIDTH), np.int32), np.empty(len(chosen))
-    for n in range(len(chosen)):
-        row, parent, outcome = grown[n], parents[chosen[n]], taken[chosen[n]]
-        shared[n] = scores[chosen[n]]
-        for field in range(WIDTH):
-            row[field] = rows[parent, field]
+    The likeliest go first. No step raises belief, so a parse that already has less than a place
+    in the beam needs is spared its retrieval.
+    """
+    rows, belief = room.rows[side], room.belief[side, :count]
+    count, needed, ceiling = 0, 0.0, highest(belief)
+    while ceiling > needed:
+        bottom, below = ceiling / _BAND, 0.0
+        for parse in range(len(belief)):
+            if belief[parse] < bottom:
+                below = max(below, belief[parse])
+            elif needed < belief[parse] <= ceiling:
+                count = _propose(
+                    decider, room, limits, step, words_left, side, parse, needed, count
+                )
+        (count, needed), ceiling = _prune(room, limits, count), below
+
+    grown, shared = room.rows[1 - side, :count], room.belief[1 - side, :count]
+    for n in range(count):
+        row, shared[n], outcome = grown[n], room.scores[n], room.taken[n]
+        copy_row(rows[room.parents[n]], row)
         if step == GAP_STEP:
             take_gap(row, outcome)
         elif step == CHAIN_STEP:
@@ -195,68 +288,62 @@ def _decide(
             take_top(grammar, row, outcome)
         else:
             take_bottom(grammar, row, outcome, place)
-    return (grown, shared) if step == GAP_STEP else merged(grown, shared)
+    return count if step == GAP_STEP else merge(grown, shared, room.owners, room.hopes)
 
 
-@njit(cache=True)
-def _advance(
+@compiled(makes_arrays=False)
+def _read(
     grammar: Grammar,
     deciders: tuple[Decider, ...],
-    cache: Cache,
+    room: Room,
     limits: Limits,
-    token: Readings,
-    place: int,
-    last: bool,
-    held: Ints,
-    starts: Longs,
-    beliefs: Floats,
-    revised: Floats,
-) -> float:
-    """Read one token into the next beam, and give its probability."""
-    first, end = starts[place], starts[place + 1]
-    rows, belief, probability = _generate(
-        *(grammar, deciders[0], deciders[1], cache, limits, token),
-        *(held[first:end], beliefs[first:end], revised[first:end]),
-    )
-    for step in range(GAP_STEP, BOTTOM_STEP + 1):
-        # At the last word a parse that can finish does; if none can, all stay unfinished.
-        for words_left in range(0 if last and step == TOP_STEP else -1, -2, -1):
-            grown, shared = _decide(
-                grammar, deciders[step], cache, limits, step, place, words_left, held, rows, belief
-            )
-            if len(grown):
-                rows, belief = grown, shared
-                break
-    total = 0.0
-    for share in belief:
-        total += share
-    for i in range(len(rows)):
-        for field in range(WIDTH):
-            held[end + i, field] = rows[i, field]
-        held[end + i, HOLDER], beliefs[end + i] = end + i, belief[i] / total
-    starts[place + 2] = end + len(rows)
-    return probability
+    readings: Readings,
+    firsts: Longs,
+    beams: Beams,
+) -> None:
+    """Fill in `beams`, token by token. Token n has the `readings` from `firsts[n]` on."""
+    held, beliefs, starts = beams.held, beams.belief, beams.starts
+    for place in range(len(firsts) - 1):
+        first, end, side = starts[place], starts[place + 1], 0
+        count, beams.word_probability[place] = _generate(
+            grammar, deciders[TAG_STEP], deciders[WORD_STEP], room, limits,
+            readings[firsts[place] : firsts[place + 1]],
+            held[first:end], beliefs[first:end], beams.revised[first:end],
+        )  # fmt: skip
+        for step in range(GAP_STEP, BOTTOM_STEP + 1):
+            # At the last word a parse that can finish does; if none can, all stay unfinished.
+            decider, may_end = deciders[step], step == TOP_STEP and place == len(firsts) - 2
+            for words_left in range(0 if may_end else -1, -2, -1):
+                grown = _decide(
+                    grammar, decider, room, limits, step, place, words_left, held, side, count
+                )
+                if grown:
+                    side, count = 1 - side, grown
+                    break
+        total = 0.0
+        for i in range(count):
+            total += room.belief[side, i]
+        for i in range(count):
+            copy_row(room.rows[side, i], held[end + i])
+            held[end + i, HOLDER], beliefs[end + i] = end + i, room.belief[side, i] / total
+        starts[place + 2] = end + count
 
 
 def search(
     grammar: Grammar,
     deciders: tuple[Decider, ...],
-    cache: Cache,
+    room: Room,
     limits: Limits,
     tokens: list[Readings],
 ) -> Beams:
-    size = 1 + len(tokens) * limits.width
-    held, belief, revised = first_rows(size), np.ones(size), np.zeros(size)
-    starts = np.arange(len(tokens) + 2)
-    probability = np.empty(len(tokens))
-    for place, token in enumerate(tokens):
-        probability[place] = _advance(
-            *(grammar, deciders, cache, limits, token, place, place == len(tokens) - 1),
-            *(held, starts, belief, revised),
-        )
+    size, starts = 1 + len(tokens) * limits.width, np.arange(len(tokens) + 2)
+    beams = Beams(first_rows(size), starts, np.ones(size), np.zeros(size), np.empty(len(tokens)))
+    firsts = np.cumsum([0, *map(len, tokens)])
+    _read(grammar, deciders, room, limits, np.concatenate(tokens, dtype=READING), firsts, beams)
     end = starts[-1]
-    finished = not left_corner.can_continue(held[end - 1, DEPTH])
-    return Beams(held[:end], starts, belief[:end], revised[:end], probability, bool(finished))
+    return beams._replace(
+        held=beams.held[:end], belief=beams.belief[:end], revised=beams.revised[:end]
+    )
 
 
 def history(held: Ints, row: int, words: int) -> list[int]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from actr_parse.arrays import Ints
 from actr_parse.data.text import Sentence
 from actr_parse.memory.focus import spreading
 from actr_parse.memory.store import Memory
@@ -52,7 +53,7 @@ def explain(sentence: Sentence, memory: Memory, settings: ParserSettings) -> lis
     return explanations
 
 
-def _retrieval(parser: Parser, step: int, context: state.Ints, taken: str) -> Retrieval:
+def _retrieval(parser: Parser, step: int, context: Ints, taken: str) -> Retrieval:
     """The best chunk for the step that was taken, and the best of all, most active first."""
     name, decider = state.STEPS[step], parser.deciders[step]
     table, query = parser.tables[name], context[decider.slots]

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from actr_parse.arrays import Floats, Ints
 from actr_parse.jobs import run_parts
-from actr_parse.memory.activation import Floats
 from actr_parse.memory.focus_attention import Examples, learn_focused
 from actr_parse.memory.provenance import Provenance
 from actr_parse.memory.store import Memory
-from actr_parse.memory.table import ChunkTable, Ints, Symbols, make_table
+from actr_parse.memory.table import ChunkTable, Symbols, make_table
 from actr_parse.parsing import left_corner_lexicon as lexicon
 from actr_parse.parsing.left_corner_parser import LAYOUT, SYSTEM, focused, shares_of
 from actr_parse.transitions import left_corner_state as state
@@ -229,12 +229,14 @@ def _word_priors(
     words = [*own, *islice(common, min(_COMMON_WORDS, 4 * len(own)))]
     view = focused(table, about, len(symbols))
 
-    def joint_probability(word: str) -> Floats:
-        recalled = shares_of(view, [*map(symbols.find, lexicon.lexical_cues(word))], table)
-        shares = lexicon.with_dictionary(word, used.get(word, 0), recalled, table.outcome_names)
-        return lexicon.frequency(word, treebank) * shares
-
-    joint = np.array([joint_probability(word) for word in words])
+    recalled = shares_of(view, table, symbols, map(lexicon.lexical_cues, words))
+    joint = np.array(
+        [
+            lexicon.frequency(word, treebank)
+            * lexicon.with_dictionary(word, used.get(word, 0), shares, table.outcome_names)
+            for word, shares in zip(words, recalled, strict=True)
+        ]
+    )
     masses = joint.sum(axis=0)
     tags = uses["tag"].outcomes
     return masses, joint[uses["word"].outcomes, tags] / masses[tags]

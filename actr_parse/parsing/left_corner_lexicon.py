@@ -11,8 +11,8 @@ from functools import lru_cache
 
 import numpy as np
 
+from actr_parse.arrays import Floats
 from actr_parse.data.frequency import UNKNOWN_FREQUENCY
-from actr_parse.memory.activation import Floats
 
 LEXICAL_CUES = (
     "spelling", "dictionary", "as_verb", "as_noun", "as_modifier", "ending", "last_letter",
@@ -123,7 +123,7 @@ def _entry(entry: str, tags: tuple[str, ...]) -> tuple[Floats, np.ndarray]:
 def _dictionary_tags(word: str) -> list[str]:
     from lemminflect import getAllInflections, getAllLemmas
 
-    tags = {tag for tag, words in _FUNCTION_WORDS.items() if word in words.split()}
+    tags = {tag for tag, words in _FUNCTION_WORDS.items() if f" {word} " in f" {words} "}
     for kind, lemmas in getAllLemmas(word).items():
         for lemma in () if kind == "NOUN" and "PRP" in tags else lemmas:
             forms = getAllInflections(lemma, kind)

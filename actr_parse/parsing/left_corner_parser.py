@@ -1,15 +1,15 @@
 """A left-corner memory made ready to parse with."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
+from actr_parse.arrays import Floats, Ints
 from actr_parse.data.text import Sentence
 from actr_parse.errors import InputError, suggestion
-from actr_parse.memory.activation import Floats
 from actr_parse.memory.focus import (
     MAX_LOG_ODDS,
     Focused,
@@ -18,10 +18,9 @@ from actr_parse.memory.focus import (
     most_log_odds,
 )
 from actr_parse.memory.store import Memory
-from actr_parse.memory.table import ChunkTable, Ints
+from actr_parse.memory.table import ChunkTable, Symbols
 from actr_parse.parsing import left_corner_beam as beam
 from actr_parse.parsing import left_corner_lexicon as lexicon
-from actr_parse.parsing.left_corner_pruning import empty_cache
 from actr_parse.parsing.settings import ParserSettings
 from actr_parse.transitions import left_corner_state as state
 from actr_parse.transitions.left_corner import MAX_DEPTH
@@ -60,11 +59,13 @@ def focused(
     return focus_table(table, focus, focus * strict, strength, special, symbols)
 
 
-def shares_of(view: Focused, query: Sequence[int], table: ChunkTable) -> Floats:
-    """The probability of each of the table's outcomes."""
-    shares = np.empty(len(table.outcome_names))
-    work = np.empty(len(table), np.float32)
-    boltzmann_shares(view, np.array(query, np.int32), work, shares)
+def shares_of(
+    view: Focused, table: ChunkTable, symbols: Symbols, cues: Iterable[Sequence[str]]
+) -> Floats:
+    """For each set of cues' values, the probability of each of the table's outcomes."""
+    queries = np.array([[*map(symbols.find, values)] for values in cues], np.int32)
+    shares = np.empty((len(queries), len(table.outcome_names)))
+    boltzmann_shares(view, queries, shares)
     return shares + beam.GUESS
 
 
@@ -84,7 +85,7 @@ class Parser:
         }
         self.deciders = tuple(self._decider(name) for name in state.STEPS)
         self.limits = beam.Limits(width, FLOOR, MAX_DEPTH, float(memory.meta["lexicon_size"]))
-        self.cache = empty_cache(max(map(len, self.tables.values())), len(self.labels))
+        self.room = beam.make_room(self.deciders, width)
         words = self.tables["word"]
         counts = np.bincount(words.outcomes, words.counts)
         self._uses = dict(zip(words.outcome_names, counts.tolist(), strict=True))
@@ -102,12 +103,12 @@ class Parser:
         outcomes = np.array([self.symbols.find(name) for name in table.outcome_names], np.int32)
         return beam.Decider(self.views[name], slots, outcomes)
 
-    def _shares(self, name: str, cues: Sequence[str]) -> Floats:
-        return shares_of(self.views[name], [*map(self.symbols.find, cues)], self.tables[name])
+    def _shares(self, name: str, cues: Iterable[Sequence[str]]) -> Floats:
+        return shares_of(self.views[name], self.tables[name], self.symbols, cues)
 
     def _readings(self, token: str, opening: str, given: str | None) -> beam.Readings:
         word, names = token.lower(), self.tables["tag"].outcome_names
-        recalled = self._shares("lexicon", lexicon.lexical_cues(word))
+        (recalled,) = self._shares("lexicon", [lexicon.lexical_cues(word)])
         shares = lexicon.with_dictionary(word, self._uses.get(word, 0), recalled, names)
         masses = self.memory.arrays["tag_masses"]
         priors = np.minimum(lexicon.frequency(word, self._treebank) * shares / masses, 1.0)
@@ -116,15 +117,13 @@ class Parser:
         else:
             tags = np.flatnonzero(shares > _TAG_FLOOR * shares.max())
         case = self.tables["capitals"].outcome_names.index(lexicon.capitals(token))
-        spellings = np.array(
-            [self._shares("capitals", (names[t], opening, word))[case] for t in tags]
-        )
-        lemmas = [self.symbols.find(lemma(word, self.plain_tags[tag])) for tag in tags]
-        symbol = self.symbols.find(word)
-        return beam.Readings(
-            *(symbol, self.outcome_of[state.WORD_STEP].get(symbol, -1), tags.astype(np.int32)),
-            *(np.array(lemmas, np.int32), priors[tags], spellings),
-        )
+        found = np.empty(len(tags), beam.READING)
+        found["tag"], found["word"], found["prior"] = tags, self.symbols.find(word), priors[tags]
+        found["outcome"] = self.outcome_of[state.WORD_STEP].get(self.symbols.find(word), -1)
+        found["lemma"] = [self.symbols.find(lemma(word, self.plain_tags[tag])) for tag in tags]
+        cases = self._shares("capitals", [(names[tag], opening, word) for tag in tags])
+        found["spelling"] = cases[:, case]
+        return found
 
     def search(self, sentence: Sentence) -> beam.Beams:
         tags = sentence.tags or (None,) * len(sentence.tokens)
@@ -132,7 +131,7 @@ class Parser:
             self.readings(token, lexicon.opens(sentence.tokens, place), tags[place])
             for place, token in enumerate(sentence.tokens)
         ]
-        return beam.search(self.grammar, self.deciders, self.cache, self.limits, tokens)
+        return beam.search(self.grammar, self.deciders, self.room, self.limits, tokens)
 
     def gold_states(self, sentence: Sentence, settings: ParserSettings) -> Ints | None:
         """The states between the words of the sentence's own tree, if that is to guide."""

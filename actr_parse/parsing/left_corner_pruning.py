@@ -1,72 +1,29 @@
-"""What keeps a wide beam cheap: remembered retrievals, pruning without sorting, and merging."""
-
-from typing import NamedTuple
+"""What keeps a wide beam cheap: pruning without sorting, and merging."""
 
 import numpy as np
-from numba import njit
-from numpy.typing import NDArray
 
-from actr_parse.memory.activation import Floats
-from actr_parse.memory.focus import Singles
-from actr_parse.transitions.left_corner_state import DEPTH, PREVIOUS, WIDTH, Ints, mix, slots_hash
-
-Longs = NDArray[np.int64]
-
-_CACHE_SLOTS = 2**17
-_CACHE_SHARES = 2**22
+from actr_parse.arrays import Floats, Ints, Longs
+from actr_parse.compiled import inner
+from actr_parse.hashing import find_slot
+from actr_parse.transitions.left_corner_state import DEPTH, PREVIOUS, WIDTH, slots_hash
 
 
-class Cache(NamedTuple):
-    """Shares by cue values. Parses that differ only deep in the store ask the same question."""
-
-    keys: Longs
-    places: Longs
-    used: Longs  # slots and shares
-    shares: Floats
-    work: Singles
+@inner(fastmath=True)
+def highest(scores: Floats) -> float:
+    found = 0.0
+    for place in range(len(scores)):
+        found = max(found, scores[place])
+    return found
 
 
-def empty_cache(chunks: int, outcomes: int) -> Cache:
-    keys, places = np.zeros((2, _CACHE_SLOTS), np.int64)
-    shares = np.empty(max(_CACHE_SHARES, outcomes))
-    return Cache(keys, places, np.zeros(2, np.int64), shares, np.empty(chunks, np.float32))
+@inner
+def most_probable(scores: Floats, width: int, floor: float, chosen: Longs) -> int:
+    """Fill `chosen` with the places of the `width` highest scores above the floor; how many.
 
-
-@njit(cache=True, inline="always")
-def look_up(cache: Cache, key: int, size: int) -> tuple[int, bool]:
-    """Where the shares for `key` are or belong, and whether they are there already."""
-    key |= 1
-    if 2 * cache.used[0] > _CACHE_SLOTS or cache.used[1] + size > len(cache.shares):
-        cache.keys[:] = 0
-        cache.used[:] = 0
-    slot = key >> 8 & _CACHE_SLOTS - 1
-    while cache.keys[slot] != key and cache.keys[slot] != 0:
-        slot = slot + 1 & _CACHE_SLOTS - 1
-    known = cache.keys[slot] == key
-    if not known:
-        cache.keys[slot], cache.places[slot] = key, cache.used[1]
-        cache.used[0] += 1
-        cache.used[1] += size
-    return cache.places[slot], known
-
-
-@njit(cache=True, inline="always")
-def ask(slots: Longs, row: Ints, query: Ints, key: int) -> int:
-    """Fill `query` with the row's cues, and hash them."""
-    key = mix(key, 1)
-    for cue in range(len(query)):
-        query[cue] = row[slots[cue]]
-        key = mix(key, query[cue])
-    return key
-
-
-@njit(cache=True)
-def most_probable(scores: Floats, width: int, floor: float) -> Longs:
-    """The places of the `width` highest scores above the floor, in order; ties to the first."""
-    highest = 0.0
-    for score in scores:
-        highest = max(highest, score)
-    low, high, spare = highest * floor, highest, width
+    They keep their order, and ties go to the first.
+    """
+    high, spare = highest(scores), width
+    low = high * floor
     if _count_above(scores, low) > width:
         for _ in range(60):  # bisection needs no sorting, and its counts are vectorised
             middle = np.sqrt(low) * np.sqrt(high) if low else high * 1e-6
@@ -75,16 +32,16 @@ def most_probable(scores: Floats, width: int, floor: float) -> Longs:
             if above == width:
                 break
         spare = width - _count_above(scores, high)
-    chosen, size = np.empty(min(width, len(scores)), np.int64), 0
+    size = 0
     for place in range(len(scores)):
         if scores[place] > high or (scores[place] > low and spare > 0):
             spare -= scores[place] <= high
             chosen[size] = place
             size += 1
-    return chosen[:size]
+    return size
 
 
-@njit(cache=True, inline="always")
+@inner
 def _count_above(scores: Floats, level: float) -> int:
     count = 0
     for place in range(len(scores)):
@@ -92,26 +49,33 @@ def _count_above(scores: Floats, level: float) -> int:
     return count
 
 
-@njit(cache=True)
-def merged(rows: Ints, belief: Floats) -> tuple[Ints, Floats]:
-    """Parses in the same state pool their belief, and keep the history of the most probable."""
+@inner
+def copy_row(source: Ints, target: Ints) -> None:
+    for slot in range(WIDTH):
+        target[slot] = source[slot]
+
+
+@inner
+def merge(rows: Ints, belief: Floats, owners: Longs, best: Floats) -> int:
+    """Parses in the same state pool their belief, and keep the history of the most probable.
+
+    Gives how many are left, at the start. `owners` and `best` are room to work in.
+    """
     size = 16
     while size < 3 * len(rows):
         size *= 2
-    keys, owners = np.zeros(size, np.int64), np.empty(size, np.int64)
-    best, kept = np.empty(len(rows)), 0
+    owners[:size] = 0
+    kept = 0
     for i in range(len(rows)):
         key, own = slots_hash(rows[i], DEPTH, PREVIOUS) | 1, belief[i]
-        slot = key >> 8 & size - 1
-        while keys[slot] != key and keys[slot] != 0:
-            slot = slot + 1 & size - 1
-        if keys[slot] == 0:
-            keys[slot], owners[slot], belief[kept], best[kept] = key, kept, 0.0, -1.0
+        slot = find_slot(owners[:size], key)
+        if owners[slot, 0] == 0:
+            owners[slot, 0], owners[slot, 1], belief[kept], best[kept] = key, kept, 0.0, -1.0
             kept += 1
-        owner = owners[slot]
+        owner = owners[slot, 1]
         belief[owner] += own
         if own > best[owner]:
             best[owner] = own
-            for field in range(WIDTH):
-                rows[owner, field] = rows[i, field]
-    return rows[:kept], belief[:kept]
+            if owner != i:
+                copy_row(rows[i], rows[owner])
+    return kept

@@ -3,16 +3,16 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
+from actr_parse.arrays import Floats, Ints
+from actr_parse.compiled import compiled
 from actr_parse.data.text import Sentence
-from actr_parse.memory.activation import Floats, lexical_scale
+from actr_parse.memory.activation import lexical_scale
 from actr_parse.memory.focus import attention, most_active
 from actr_parse.parsing import reanalysis
 from actr_parse.parsing.left_corner_beam import Beams, Decider, history, preferred
 from actr_parse.parsing.left_corner_parser import Parser
 from actr_parse.transitions import left_corner_state as state
-from actr_parse.transitions.left_corner_state import Ints
 
 Columns = dict[str, Any]
 Row = tuple[Any, ...]
@@ -33,20 +33,17 @@ class Retrievals(NamedTuple):
     step_activation: Floats
 
 
-@njit(cache=True)
-def _activations(decider: Decider, contexts: Ints, taken: Ints) -> Floats:
+@compiled(makes_arrays=False)
+def _activations(decider: Decider, queries: Ints, taken: Ints, found: Floats) -> None:
     """For each step, its best chunk's activation and base level, and the cues' total weight."""
-    found = np.empty((3, len(taken)))
-    query = np.empty(len(decider.slots), np.int32)
     for i in range(len(taken)):
-        for cue in range(len(query)):
-            query[cue] = contexts[i, decider.slots[cue]]
         outcome = len(decider.outcomes) - 1
         while outcome >= 0 and decider.outcomes[outcome] != taken[i]:
             outcome -= 1
-        found[0, i], found[1, i] = most_active(decider.chunks, query, outcome)
-        found[2, i] = attention(decider.chunks, query).sum()
-    return found
+        found[0, i], found[1, i] = most_active(decider.chunks, queries[i], outcome)
+        found[2, i] = 0
+        for weight in decider.chunks.weights[attention(decider.chunks, queries[i])]:
+            found[2, i] += weight
 
 
 def retrievals(parser: Parser, contexts: Ints, taken: Ints) -> Retrievals:
@@ -54,8 +51,10 @@ def retrievals(parser: Parser, contexts: Ints, taken: Ints) -> Retrievals:
     needed[:, state.WORD_STEP] = False
     activation, scaled = np.zeros((2, *needed.shape))
     for step in np.flatnonzero(needed.any(axis=0)):
-        asked = needed[:, step]
-        found = _activations(parser.deciders[step], contexts[asked, step], taken[asked, step])
+        asked, decider = needed[:, step], parser.deciders[step]
+        queries = contexts[asked, step].take(decider.slots, axis=1)
+        found = np.empty((3, len(queries)))
+        _activations(decider, queries, taken[asked, step], found)
         full, base = np.maximum(found[:2], parser.weakest)  # a guessed step has no chunk
         activation[asked, step], scaled[asked, step] = full, lexical_scale(full, base, found[2])
     return Retrievals(taken, needed, activation, scaled)

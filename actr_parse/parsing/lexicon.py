@@ -9,11 +9,11 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 import numpy as np
-from numba import njit
 
-from actr_parse.memory.activation import Floats
+from actr_parse.arrays import Floats, Ints
+from actr_parse.compiled import compiled
 from actr_parse.memory.index import ANY, NO_SOURCE, Index, retrieve
-from actr_parse.memory.table import ChunkTable, Ints, Symbols
+from actr_parse.memory.table import ChunkTable, Symbols
 from actr_parse.memory.votes import tally
 
 # Weights learned from the Penn Treebank sample's training split.
@@ -112,7 +112,7 @@ class Lexicon:
         ]
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _tag(
     index: Index, weights: Floats, noise: float, tag_symbols: Ints, spellings: Ints, fixed: Ints
 ) -> tuple[Ints, Floats]:

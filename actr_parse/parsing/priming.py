@@ -9,10 +9,11 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
+from actr_parse.arrays import Floats
+from actr_parse.compiled import compiled
 from actr_parse.data.text import Text
-from actr_parse.memory.activation import DECAY, Floats
+from actr_parse.memory.activation import DECAY
 
 PARSER_ODDS = 400.0  # against odds of 1 for the token just read
 CUE_GAIN = 40.0  # for a token that followed the same token as now
@@ -37,7 +38,7 @@ def primed(tokens: Sequence[str], probabilities: Floats) -> Floats:
     return _primed(numbers, probabilities, decay, PARSER_ODDS, CUE_GAIN)
 
 
-@njit(cache=True)
+@compiled
 def _primed(
     tokens: np.ndarray, probabilities: Floats, decay: Floats, parser_odds: float, gain: float
 ) -> Floats:

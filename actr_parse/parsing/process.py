@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from actr_parse.arrays import Floats
 from actr_parse.data.text import Text
 from actr_parse.errors import InputError
-from actr_parse.memory.activation import Floats
 from actr_parse.memory.store import Memory
 from actr_parse.parsing.result import Parse
 from actr_parse.parsing.settings import ParserSettings

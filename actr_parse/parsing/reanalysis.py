@@ -8,10 +8,10 @@ is that an earlier word loses a place among the clauses that the reader was sure
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-from actr_parse.memory.activation import Floats
-from actr_parse.parsing.left_corner_beam import Beams, Longs, history, preferred
+from actr_parse.arrays import Floats, Ints, Longs
+from actr_parse.compiled import compiled
+from actr_parse.parsing.left_corner_beam import Beams, history, preferred
 from actr_parse.transitions import left_corner_state as state
 
 COMMITTED = 0.6  # the belief from which a place counts as settled, once a further word is read
@@ -61,7 +61,7 @@ def failure_probability(overturned: float, share: float) -> float:
     return overturned * (1 - share) ** ATTEMPTS
 
 
-def places_among_clauses(grammar: state.Grammar, held: state.Ints) -> Longs:
+def places_among_clauses(grammar: state.Grammar, held: Ints) -> Longs:
     """For each state, a number for the place of its last word.
 
     That is the start of the clause that takes the word's phrase directly, if one does, whether
@@ -84,9 +84,9 @@ def overturns(grammar: state.Grammar, beams: Beams) -> Overturns:
     )
 
 
-@njit(cache=True)
+@compiled
 def _overturns(
-    places: Longs, previous: state.Ints, starts: Longs, belief: Floats, revised: Floats
+    places: Longs, previous: Ints, starts: Longs, belief: Floats, revised: Floats
 ) -> tuple[Floats, Longs, Longs]:
     tokens = len(starts) - 2
     probability, parting = np.zeros(tokens), np.zeros(tokens, np.int64)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from actr_parse.memory.activation import Floats
-from actr_parse.memory.table import ChunkTable, Ints, Symbols
+from actr_parse.arrays import Floats, Ints
+from actr_parse.memory.table import ChunkTable, Symbols
 from actr_parse.trees.node import Node
 
 

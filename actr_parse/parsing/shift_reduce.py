@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from actr_parse.arrays import Floats, Ints
 from actr_parse.data.text import Sentence
-from actr_parse.memory.activation import Floats, boltzmann_shares, lexical_scale
+from actr_parse.memory.activation import boltzmann_shares, lexical_scale
 from actr_parse.memory.store import Memory
-from actr_parse.memory.table import Ints
 from actr_parse.parsing.records import (
     Parsed,
     Retrieval,

@@ -7,12 +7,13 @@ from functools import lru_cache, partial
 
 import numpy as np
 
+from actr_parse.arrays import Ints
 from actr_parse.data.treebanks import Treebank
 from actr_parse.errors import InputError
 from actr_parse.jobs import run_parts
 from actr_parse.memory.provenance import Provenance
 from actr_parse.memory.store import Memory
-from actr_parse.memory.table import ChunkTable, Ints, Symbols, make_table
+from actr_parse.memory.table import ChunkTable, Symbols, make_table
 from actr_parse.parsing import lexicon
 from actr_parse.parsing.shift_reduce_presets import Preset
 from actr_parse.transitions import shift_reduce as sr

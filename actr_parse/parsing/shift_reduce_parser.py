@@ -5,10 +5,10 @@ from functools import lru_cache
 
 import numpy as np
 
+from actr_parse.arrays import Ints
 from actr_parse.data.text import Sentence
 from actr_parse.errors import InputError
 from actr_parse.memory.store import Memory
-from actr_parse.memory.table import Ints
 from actr_parse.parsing import lexicon
 from actr_parse.parsing.settings import ParserSettings
 from actr_parse.parsing.shift_reduce_harvest import gold_steps

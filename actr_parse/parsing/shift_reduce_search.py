@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-from actr_parse.memory.activation import Floats
-from actr_parse.memory.index import NO_SOURCE, Index, Ints, retrieve
+from actr_parse.arrays import Floats, Ints
+from actr_parse.compiled import compiled, inner
+from actr_parse.memory.index import NO_SOURCE, Index, retrieve
 from actr_parse.memory.votes import tally
 from actr_parse.transitions.shift_reduce_state import (
     BEFORE,
@@ -41,7 +41,7 @@ class Chooser(NamedTuple):
     tolerance: float
 
 
-@njit(cache=True)
+@inner
 def _log_recall(index: Index, chooser: Chooser, query: Ints, activation: float) -> float:
     """ln of ACT-R's probability of recall, 1 / (1 + exp((τ − A) / s)).
 
@@ -58,7 +58,7 @@ def _log_recall(index: Index, chooser: Chooser, query: Ints, activation: float) 
     return -np.logaddexp(0.0, (perfect - activation) / chooser.noise - chooser.tolerance)
 
 
-@njit(cache=True)
+@inner
 def _signature(rows: Ints, state: int, query: Ints) -> int:
     """A hash of nearly all that decides a state's future: its cues, and its stack's phrases."""
     mixed = rows[state, GAPS] + 8 * rows[state, UNARIES]
@@ -70,7 +70,7 @@ def _signature(rows: Ints, state: int, query: Ints) -> int:
     return mixed
 
 
-@njit(cache=True, inline="always")
+@inner(forceinline=True)
 def _offer(scores: Floats, items: Ints, count: int, score: float, state: int, step: int) -> int:
     """Add a candidate to a ranking of fixed size, after any that equal it; returns the count."""
     place = count
@@ -84,14 +84,14 @@ def _offer(scores: Floats, items: Ints, count: int, score: float, state: int, st
     return min(count + 1, len(scores))
 
 
-@njit(cache=True)
+@compiled
 def _with_room(rows: np.ndarray, needed: int) -> np.ndarray:
     while len(rows) < needed:
         rows = np.concatenate((rows, np.zeros_like(rows)))
     return rows
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def search(
     index: Index, chooser: Chooser, readings: Ints, log_shares: Floats, starts: Ints, beam: int
 ) -> tuple[Ints, Ints, bool]:
@@ -177,7 +177,7 @@ def search(
     return rows[:used], best, failed
 
 
-@njit(cache=True)
+@compiled
 def history(rows: Ints, state: int) -> Ints:
     """The states that led to this one, in order, each after a step."""
     length, row = 0, state
@@ -189,7 +189,7 @@ def history(rows: Ints, state: int) -> Ints:
     return states
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def integrate(
     index: Index, chooser: Chooser, rows: Ints, starts: Ints
 ) -> tuple[Ints, Ints, Ints, Ints, Floats]:
@@ -227,7 +227,7 @@ def integrate(
     return rows[:used], made[:count], queries[:count], found[:count], activations[:count]
 
 
-@njit(cache=True)
+@compiled
 def fillers_taken(rows: Ints, best: Ints) -> list[tuple[int, int]]:
     """(token, filler) for each gap that the `best` state at the next token has after that token."""
     taken = []

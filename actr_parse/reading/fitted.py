@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from actr_parse.arrays import Floats
 from actr_parse.errors import InputError
 from actr_parse.files import StrPath, read_text, sha256
 from actr_parse.memory.store import Memory, load_memory
 from actr_parse.progress import say
 from actr_parse.reading.model import ReadingModel, load_model
 from actr_parse.reading.program import PYACTR_NUMBERS
-from actr_parse.reading.tape import Floats
 from actr_parse.reading.task import NeedsSimulation, Task
 
 FORMAT_VERSION = 1

@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from actr_parse.arrays import Floats
 from actr_parse.memory.activation import LIFETIME_S
 from actr_parse.reading import formula as fx
 from actr_parse.reading.formula import Formula
 from actr_parse.reading.program import NOISE, PYACTR_NUMBERS
 from actr_parse.reading.recording import Recording
-from actr_parse.reading.tape import OPERATIONS, Floats, Tape
+from actr_parse.reading.tape import OPERATIONS, Tape
 from actr_parse.reading.template import PRESS, Operand, Template
 
 Places = NDArray[np.int64]

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from actr_parse.arrays import Floats
 from actr_parse.reading import tape as machine
 from actr_parse.reading.layout import Compiler, Layout
 from actr_parse.reading.recording import Recording
-from actr_parse.reading.tape import Floats, Tape
+from actr_parse.reading.tape import Tape
 
 
 class Schedule:

@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from actr_parse.arrays import Floats
+from actr_parse.compiled import compiled
+
 Slots = NDArray[np.uint32]
 
 OPERATIONS = ("add", "multiply", "maximum", "exp", "subtract", "divide", "sqrt", "log", "power")
@@ -24,7 +25,7 @@ class Tape(NamedTuple):
     outputs: Slots
 
 
-@numba.njit(cache=True)
+@compiled
 def workspace(tape: Tape) -> Floats:
     """Room for each slot's value and derivative. Reuse it, but not between threads."""
     first = tape.parameters + len(tape.constants)
@@ -33,7 +34,7 @@ def workspace(tape: Tape) -> Floats:
     return work
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def forward(tape: Tape, theta: Floats, work: Floats) -> Floats:
     """The outputs in milliseconds, for the parameter values `theta`."""
     value = work[0]
@@ -66,7 +67,7 @@ def forward(tape: Tape, theta: Floats, work: Floats) -> Floats:
     return ms
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def backward(tape: Tape, work: Floats, d_ms: Floats) -> Floats:
     """The gradient of `d_ms @ outputs` in the parameters, after `forward` on the same `work`."""
     value, slope = work[0], work[1]

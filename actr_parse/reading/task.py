@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from actr_parse.arrays import Floats
 from actr_parse.data.text import Text
 from actr_parse.errors import InputError, suggestion
 from actr_parse.memory.store import Memory, load_memory
@@ -26,7 +27,6 @@ from actr_parse.reading.program import PYACTR_NUMBERS, Program
 from actr_parse.reading.recorder import NeedsSimulation
 from actr_parse.reading.recording import Recording
 from actr_parse.reading.schedule import Schedule
-from actr_parse.reading.tape import Floats
 from actr_parse.reading.timeline import Reading, time_by_process
 
 __all__ = ["NeedsSimulation", "Reading", "Task", "parser_settings", "prepare"]

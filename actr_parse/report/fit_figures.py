@@ -8,8 +8,8 @@ import pandas as pd
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, MaxNLocator, NullLocator, StrMethodFormatter
-from numpy.typing import NDArray
 
+from actr_parse.arrays import Floats
 from actr_parse.report.reading import label_words
 from actr_parse.report.style import (
     BLUE,
@@ -25,7 +25,7 @@ from actr_parse.report.style import (
     shortened,
 )  # fmt: skip
 
-Draws = Mapping[str, NDArray[np.float64]]
+Draws = Mapping[str, Floats]
 _TRACE_POINTS = 400
 _SCATTER_POINTS = 3000
 _MAX_WORDS = 30

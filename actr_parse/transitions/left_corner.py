@@ -6,7 +6,7 @@ fragment. That constituent is the left child of a new top (PJA-X) or of the bott
 awaited (PJA-NULL). Its right sister is a phrase (PJB-X) or a single word (PJB-NULL).
 
 The rules of depth and legality use operators only, so they take numbers, numpy arrays and torch
-tensors alike, and `numba.njit` compiles each as it stands.
+tensors alike, and numba compiles each as it stands.
 """
 
 from collections.abc import Iterable, Sequence

@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from actr_parse.arrays import Ints
 from actr_parse.transitions import left_corner
 from actr_parse.transitions.left_corner_binarise import CHAIN, PARTIAL
 from actr_parse.transitions.left_corner_gaps import ADVERBIAL, CLAUSES, SILENT_FILLER
 from actr_parse.trees.node import category
-
-Ints = NDArray[np.int32]
 
 # Every memory's first symbols. Small numbers name themselves, so a count can be a cue.
 RESERVED = (

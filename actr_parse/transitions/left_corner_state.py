@@ -3,15 +3,14 @@
 The row is the reader's goal buffer: every cue is one of its slots. It holds the deepest fragment
 in full and points to the row that holds the fragment below, so a step costs the same at any
 depth. Harvest, search and explanation all go through these functions.
-
-numba's cache does not notice an edit here from the modules that call these functions: delete
-their `*.nbi` files after one.
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from actr_parse.arrays import Ints
+from actr_parse.compiled import compiled, inner
+from actr_parse.hashing import mix
 from actr_parse.transitions import left_corner
 from actr_parse.transitions.left_corner_grammar import (
     CLOSE_QUOTE,
@@ -21,10 +20,9 @@ from actr_parse.transitions.left_corner_grammar import (
     SILENT_WH,
     VERB,
     Grammar,
-    Ints,
 )
 
-next_depth = njit(cache=True)(left_corner.next_depth)
+next_depth = inner(left_corner.next_depth)
 
 # fmt: off
 SLOTS = (
@@ -76,14 +74,7 @@ def first_rows(size: int) -> Ints:
     return rows
 
 
-@njit(cache=True, inline="always")
-def mix(code: int, value: int) -> int:
-    """One round of a 64-bit hash."""
-    code = (code ^ value) * 0x2545F4914F6CDD1D
-    return code ^ code >> 29 & 0x7FFFFFFFF
-
-
-@njit(cache=True, inline="always")
+@inner
 def slots_hash(row: Ints, first: int, end: int) -> int:
     # Independent products, which the processor can overlap, rather than a chain of rounds.
     code = 0
@@ -92,45 +83,45 @@ def slots_hash(row: Ints, first: int, end: int) -> int:
     return mix(code, 0)
 
 
-@njit(cache=True, inline="always")
+@inner
 def _use(grammar: Grammar, lemma: int) -> int:
     return grammar.use[min(lemma, len(grammar.use) - 1)]
 
 
-@njit(cache=True, inline="always")
+@inner
 def _class(grammar: Grammar, label: int, lemma: int) -> int:
     if grammar.word_class[label] == VERB:
         return grammar.verb_class[min(lemma, len(grammar.verb_class) - 1)]
     return grammar.word_class[label]
 
 
-@njit(cache=True, inline="always")
+@inner
 def _drop_filler(row: Ints) -> None:
     for slot in range(FILLER, PREVIOUS):
         row[slot] = row[slot + 3] if slot + 3 < PREVIOUS else 0
 
 
-@njit(cache=True, inline="always")
+@inner
 def _carry_filler(row: Ints, label: int, place: int) -> None:
     for slot in range(PREVIOUS - 1, FILLER_DEPTH, -1):
         row[slot] = row[slot - 3]
     row[FILLER], row[FILLER_PLACE], row[FILLER_DEPTH] = label, place, row[DEPTH]
 
 
-@njit(cache=True, inline="always")
+@inner
 def take_tag(grammar: Grammar, row: Ints, tag: int) -> None:
     row[PREVIOUS], row[TAG], row[TAG_CLASS] = row[HOLDER], tag, grammar.word_class[tag]
     row[GAP_FILLER] = -1
 
 
-@njit(cache=True, inline="always")
+@inner
 def take_word(grammar: Grammar, row: Ints, word: int, lemma: int) -> None:
     row[WORD], row[LEMMA], row[USE] = word, lemma, _use(grammar, lemma)
     if row[TAG] == OPEN_QUOTE or row[TAG] == CLOSE_QUOTE:
         row[QUOTING] = row[TAG] == OPEN_QUOTE
 
 
-@njit(cache=True, inline="always")
+@inner
 def take_gap(row: Ints, gap: int) -> None:
     """A gap uses up the filler that was met last."""
     if gap and row[FILLER]:
@@ -138,7 +129,7 @@ def take_gap(row: Ints, gap: int) -> None:
         _drop_filler(row)
 
 
-@njit(cache=True, inline="always")
+@inner
 def take_chain(grammar: Grammar, row: Ints, chain: int, place: int, held: Ints) -> None:
     """The word finishes a constituent: itself, or the whole fragment if that awaited one word."""
     label = chain if chain else row[TAG]
@@ -161,7 +152,7 @@ def take_chain(grammar: Grammar, row: Ints, chain: int, place: int, held: Ints) 
     row[DONE_CLASS] = _class(grammar, row[DONE], row[DONE_HEAD])
 
 
-@njit(cache=True, inline="always")
+@inner
 def take_top(grammar: Grammar, row: Ints, top: int) -> None:
     """The finished constituent becomes the left child of a new top, or of the awaited bottom."""
     row[TOOK_TOP], row[LEFT_START] = top, row[DONE_START]
@@ -195,7 +186,7 @@ def take_top(grammar: Grammar, row: Ints, top: int) -> None:
     row[BOTTOM] = row[GOAL] = 0
 
 
-@njit(cache=True, inline="always")
+@inner
 def take_bottom(grammar: Grammar, row: Ints, bottom: int, place: int) -> None:
     """Await a right child, pick up a filler if a clause has opened with one, and move on."""
     row[BOTTOM] = bottom
@@ -212,7 +203,7 @@ def take_bottom(grammar: Grammar, row: Ints, bottom: int, place: int) -> None:
         row[slot] = 0
 
 
-@njit(cache=True)
+@compiled
 def take_steps(grammar: Grammar, held: Ints, start: int, place: int, steps: Ints) -> Ints:
     """The state before each of a word's steps and after the last, from the state `held[start]`.
 
@@ -238,7 +229,7 @@ def take_steps(grammar: Grammar, held: Ints, start: int, place: int, steps: Ints
     return states
 
 
-@njit(cache=True)
+@compiled
 def _follow(grammar: Grammar, held: Ints, steps: Ints) -> None:
     for place in range(len(steps)):
         after = take_steps(grammar, held, place, place, steps[place])[-1]
@@ -264,7 +255,7 @@ def contexts_of(grammar: Grammar, held: Ints, rows: np.ndarray, places: np.ndarr
     return _contexts(grammar, held, held[rows, PREVIOUS], places, steps_taken(held[rows]))
 
 
-@njit(cache=True)
+@compiled
 def _contexts(grammar: Grammar, held: Ints, starts: Ints, places: np.ndarray, steps: Ints) -> Ints:
     contexts = np.empty((len(starts), len(STEPS), WIDTH), np.int32)
     for i in range(len(starts)):

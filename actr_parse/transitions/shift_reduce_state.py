@@ -8,13 +8,11 @@ common. Row 0 is the empty tree. The next rows are the readings of the tokens: a
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from numba import njit
-from numpy.typing import NDArray
 
+from actr_parse.arrays import Ints, Longs
+from actr_parse.compiled import compiled, inner
 from actr_parse.transitions import shift_reduce as sr
 from actr_parse.trees.node import EMPTY, ROOT
-
-Ints = NDArray[np.int32]
 
 # A row's columns. First symbols: of any tree, of a token, and of a state.
 LABEL, LEMMA, WORD, CLASS, ACTION, CARRYING, LENGTH = range(7)
@@ -106,7 +104,7 @@ def encode_step(step: sr.Step, symbol: Callable[[str], int]) -> list[int]:
     return [label, word, kind, symbol(step.action), step.head == "left", is_filler, 0]
 
 
-@njit(cache=True)
+@compiled
 def new_rows(readings: Ints, room: int) -> Ints:
     """The empty tree, the readings, the end of the sentence, and room for states."""
     rows = np.zeros((len(readings) + 2 + room, COLUMNS), np.int32)
@@ -118,7 +116,7 @@ def new_rows(readings: Ints, room: int) -> Ints:
     return rows
 
 
-@njit(cache=True)
+@inner
 def legal_kinds(rows: Ints, state: int, tokens: int) -> int:
     """A bit for each kind of step that the state allows in a sentence of so many tokens."""
     depth, words_left = rows[state, DEPTH], rows[state, POSITION] < tokens
@@ -134,12 +132,12 @@ def legal_kinds(rows: Ints, state: int, tokens: int) -> int:
     return kinds
 
 
-@njit(cache=True)
+@inner
 def ends_word(kind: int) -> bool:
     return kind in (SHIFT, UNARY_ROOT, BINARY_ROOT)
 
 
-@njit(cache=True)
+@inner
 def read_cues(rows: Ints, state: int, paths: Ints, query: Ints) -> None:
     for cue in range(len(paths)):
         value = state
@@ -148,7 +146,7 @@ def read_cues(rows: Ints, state: int, paths: Ints, query: Ints) -> None:
         query[cue] = value
 
 
-@njit(cache=True)
+@inner
 def take_step(rows: Ints, state: int, new: int, steps: Ints, step: int) -> None:
     """Write into row `new` the state after `steps[step]`. After a shift, the caller sets NEXT."""
     kind = steps[step, KIND]
@@ -166,7 +164,7 @@ def take_step(rows: Ints, state: int, new: int, steps: Ints, step: int) -> None:
     rows[new, LENGTH] = _SIZE_SYMBOLS[min(rows[new, TOKENS], len(_SIZE_SYMBOLS) - 1)]
 
 
-@njit(cache=True, inline="always")
+@inner
 def _push_leaf(rows: Ints, state: int, new: int, steps: Ints, step: int) -> None:
     rows[new, HEAD] = rows[new, FIRST] = rows[new, LAST] = new
     rows[new, BELOW] = state if rows[state, DEPTH] else 0
@@ -186,7 +184,7 @@ def _push_leaf(rows: Ints, state: int, new: int, steps: Ints, step: int) -> None
         rows[new, FILLED] = new - steps[step, FILLER_BACK]
 
 
-@njit(cache=True, inline="always")
+@inner
 def _reduce(rows: Ints, state: int, new: int, steps: Ints, step: int) -> None:
     unary = steps[step, KIND] in (UNARY, UNARY_ROOT)
     left, right = (state, 0) if unary else (rows[state, BELOW], state)
@@ -200,7 +198,7 @@ def _reduce(rows: Ints, state: int, new: int, steps: Ints, step: int) -> None:
         rows[new, FILLER] = new
 
 
-@njit(cache=True)
+@compiled
 def follow(readings: Ints, steps: Ints) -> Ints:
     """The rows of a known derivation, one reading a token. Its states come last, in order."""
     rows = new_rows(readings, len(steps) + 1)
@@ -212,8 +210,8 @@ def follow(readings: Ints, steps: Ints) -> Ints:
     return rows
 
 
-@njit(cache=True)
-def contexts(readings: Ints, steps: Ints, paths: Ints) -> tuple[Ints, NDArray[np.int64]]:
+@compiled
+def contexts(readings: Ints, steps: Ints, paths: Ints) -> tuple[Ints, Longs]:
     """Before each step of a known derivation, the cues' values and the legal kinds of step."""
     rows = follow(readings, steps)
     values, legal = np.empty((len(steps), len(paths)), np.int32), np.empty(len(steps), np.int64)

@@ -33,11 +33,11 @@ def _queries(parser, text):
 def _retrieval_us(memory, text):
     parser, table = parser_for(memory, ParserSettings()), memory.tables["tag"]
     view, queries = parser.views["tag"], _queries(parser, text)
-    shares, work = np.empty(len(table.outcome_names)), np.empty(len(table), np.float32)
+    shares = np.empty((len(queries), len(table.outcome_names)))
 
     def compiled():
-        for query in queries:
-            boltzmann_shares(view, query, work, shares)
+        view.cache.entries[:] = view.cache.used[:] = 0  # nothing is remembered from a first run
+        boltzmann_shares(view, queries, shares)
 
     def plain():
         for query in queries[:PLAIN_SCANS]:

@@ -5,12 +5,16 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numba import njit
 
+from actr_parse.hashing import empty_cache
 from actr_parse.memory import focus
 from actr_parse.memory.focus_attention import Examples, learn_focused
 from actr_parse.memory.table import make_table
 
 STRENGTH = 9.0
+most_active = njit(focus.most_active)
+share_beside_prior = njit(focus.share_beside_prior)
 
 
 def random_table(seed, uses=150):
@@ -44,20 +48,31 @@ def test_shares_and_activations_equal_the_equations(seed, size, query, symbols):
     view = focus.focus_table(table, size, 0, STRENGTH, {2: own}, symbols)
     activations = plain_activations(table, size, query, own if query[0] == 2 else table.weights)
     odds = np.bincount(table.outcomes, np.exp(activations / table.noise), 5)
-    shares = np.empty(5)
-    focus.boltzmann_shares(view, query, np.empty(len(table), np.float32), shares)
-    assert shares == pytest.approx(odds / odds.sum(), rel=1e-4)
+    shares = np.empty((3, 5))
+    focus.boltzmann_shares(view, np.array([query, query[::-1], query]), shares)
+    for found in shares[::2]:  # afresh, and then from what the table has remembered
+        assert found == pytest.approx(odds / odds.sum(), rel=1e-4)
     assert table.base + focus.spreading(view, query).sum(axis=1) == pytest.approx(activations)
     for outcome in range(5):
         best = activations[table.outcomes == outcome].max()
-        assert focus.most_active(view, query, outcome)[0] == pytest.approx(best)
+        assert most_active(view, query, outcome)[0] == pytest.approx(best)
+
+
+def test_shares_do_not_depend_on_what_a_full_cache_forgets():
+    table = random_table(0, uses=3000)
+    view = focus.focus_table(table, 1, 0, STRENGTH)
+    asked = np.random.default_rng(0).integers(0, 5, (200, 4), np.int32)
+    roomy, cramped = np.empty((2, 200, 5))
+    focus.boltzmann_shares(view, asked, roomy)
+    focus.boltzmann_shares(view._replace(cache=empty_cache(16, 40)), asked, cramped)
+    assert (roomy == cramped).all()
 
 
 @given(st.integers(0, 99), queries, st.integers(-1, 4))
 def test_a_prior_competes_with_the_chunks_in_focus(seed, query, outcome):
     table = random_table(seed)
     view, inside = focus.focus_table(table, 1, 1, STRENGTH), table.values[:, 0] == query[0]
-    found = focus.share_beside_prior(view, query, outcome, 0.1, 4.0, np.empty(150, np.float32))
+    found = share_beside_prior(view, query, outcome, 0.1, 4.0)
     if not inside.any():
         assert found == 0.1
         return

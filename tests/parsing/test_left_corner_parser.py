@@ -78,14 +78,14 @@ def test_the_beam_sums_what_exhaustive_enumeration_does():
     for place, token in enumerate(tokens):
         known = parser.readings(token, "" if place else "first", None)
         generated, grown, size = 0.0, {}, max(belief) + 1
-        for (row, before), k in product(belief.items(), range(len(known.tags))):
+        for (row, before), own in product(belief.items(), known):
             last = place == len(tokens) - 1
             choices = [(0, state.NULL, state.NULL)] if last else product(chains, tops, bottoms)
             for choice in choices:
-                steps = np.array([tags[known.tags[k]], known.word, 0, *choice, known.lemmas[k]])
+                steps = np.array([tags[own["tag"]], own["word"], 0, *choice, own["lemma"]])
                 seen = state.take_steps(parser.grammar, held, row, place, steps.astype(np.int32))
-                word = before * plain_share(parser, 0, seen[0], steps[0]) * known.spellings[k]
-                word *= plain_share(parser, 1, seen[1], known.word, known.priors[k])
+                word = before * plain_share(parser, 0, seen[0], steps[0]) * own["spelling"]
+                word *= plain_share(parser, 1, seen[1], own["word"], own["prior"])
                 if seen[-1, state.DEPTH] and not last:
                     held[size] = seen[-1]
                     held[size, state.HOLDER] = size
@@ -108,7 +108,8 @@ def test_the_probabilities_of_the_next_word_sum_to_at_most_one(memory):
 
 @given(st.lists(st.floats(1e-9, 1) | st.just(0.5), min_size=1, max_size=30), st.integers(1, 12))
 def test_pruning_keeps_what_sorting_would(scores, width):
-    kept = most_probable(np.array(scores), width, 1e-4)
+    chosen = np.empty(width, int)
+    kept = chosen[: most_probable(np.array(scores), width, 1e-4, chosen)]
     above = sorted((s for s in scores if s > 1e-4 * max(scores)), reverse=True)
     assert sorted(np.array(scores)[kept], reverse=True) == pytest.approx(above[:width])
 
@@ -244,7 +245,7 @@ def test_priming_follows_its_equation_and_stays_within_an_item(memory):
 
 def test_measures_of_belief_by_hand():
     belief, revised = np.array([1, 0.75, 0.25, 1]), np.array([1, 0.25, 0.75, 0])
-    beams = Beams(np.zeros((4, 1)), np.array([0, 1, 3, 4]), belief, revised, np.ones(2), True)
+    beams = Beams(np.zeros((4, 1)), np.array([0, 1, 3, 4]), belief, revised, np.ones(2))
     assert reanalysis.syntactic_surprisal(beams) == pytest.approx([0, 0.5 * np.log2(3)])
     assert reanalysis.entropy(beams) == pytest.approx([2 - 0.75 * np.log2(3), 0])
     tries = np.random.default_rng(0).geometric(0.03, 200_000)

@@ -6,12 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from actr_parse.arrays import Floats, Longs
 from actr_parse.errors import InputError
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
 Sentences = Sequence[Sequence[str]]
 
 ORDER = 5
@@ -25,7 +23,7 @@ class Level(NamedTuple):
     A context's number is its place among the keys of the level below.
     """
 
-    keys: Ints
+    keys: Longs
     discounted: Floats  # by n-gram: (count − discount) / the context's total
     left_over: Floats  # by context: the share that goes to the shorter context
 
@@ -51,7 +49,7 @@ class KneserNey:
         return -np.log2(probability[ids > STOP])
 
 
-def discounts(counts: Ints) -> Floats:
+def discounts(counts: Longs) -> Floats:
     """What is taken from a count of 0, 1, 2, and 3 or more."""
     n = np.bincount(np.minimum(counts, 5), minlength=6)[1:5]
     if n.all():
@@ -66,7 +64,7 @@ def train_kneser_ney(sentences: Sentences, order: int = ORDER) -> KneserNey:
     words = dict.fromkeys(token.lower() for sentence in sentences for token in sentence)
     vocabulary = {word: number for number, word in enumerate(words, UNKNOWN + 1)}
     ids, size = _encode(sentences, vocabulary), len(vocabulary) + UNKNOWN + 1
-    tables: list[tuple[Ints, Ints, Ints, Ints]] = []
+    tables: list[tuple[Longs, Longs, Longs, Longs]] = []
     contexts = np.zeros(len(ids), dtype=np.int64)
     while len(tables) < order and len(ends := np.flatnonzero(contexts >= 0)):
         keys, first, numbers, counts = np.unique(
@@ -94,14 +92,14 @@ def train_kneser_ney(sentences: Sentences, order: int = ORDER) -> KneserNey:
     return KneserNey(vocabulary, tuple(levels))
 
 
-def _encode(sentences: Sentences, vocabulary: dict[str, int]) -> Ints:
+def _encode(sentences: Sentences, vocabulary: dict[str, int]) -> Longs:
     ids = []
     for sentence in sentences:
         ids += [START, *(vocabulary.get(token.lower(), UNKNOWN) for token in sentence), STOP]
     return np.array(ids, dtype=np.int64)
 
 
-def _as_contexts(ending_here: Ints, ids: Ints) -> Ints:
+def _as_contexts(ending_here: Longs, ids: Longs) -> Longs:
     """The n-gram that ends just before each token; -1 if unseen, or in another sentence."""
     return np.where(ids == START, -1, np.roll(ending_here, 1))
 

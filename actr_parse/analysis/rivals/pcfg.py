@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from actr_parse.analysis.rivals.pcfg_grammar import Floats, Grammar, load_grammar
+from actr_parse.analysis.rivals.pcfg_grammar import Grammar, load_grammar
 from actr_parse.analysis.rivals.pcfg_search import JOIN, Tables, make_tables, search
+from actr_parse.arrays import Floats
 from actr_parse.data.text import Sentence
 from actr_parse.errors import InputError
 from actr_parse.jobs import PortableFile, run_parts

@@ -12,12 +12,10 @@ import safetensors.numpy
 from numpy.typing import NDArray
 from scipy import sparse
 
+from actr_parse.arrays import Floats, Longs
 from actr_parse.errors import InputError
 from actr_parse.files import StrPath, atomic_file
 from actr_parse.transitions.left_corner_binarise import part_of_speech
-
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
 
 FORMAT = "actr-parse pcfg 1"
 RARE_COUNT = 5  # words this rare show how unknown words behave
@@ -52,11 +50,11 @@ class Grammar:
     phrases: tuple[str, ...]
     preterminals: tuple[str, ...]
     words: tuple[str, ...]
-    sizes: Ints
-    rules: Ints
+    sizes: Longs
+    rules: Longs
     rule_probabilities: Floats
     root: Floats
-    entries: Ints
+    entries: Longs
     entry_counts: Floats
 
     @property
@@ -64,7 +62,7 @@ class Grammar:
         return self.phrases + self.preterminals
 
     @cached_property
-    def offsets(self) -> Ints:
+    def offsets(self) -> Longs:
         """Where each symbol's subtypes start, when all are laid end to end."""
         return np.concatenate([[0], np.cumsum(self.sizes)])
 
@@ -134,7 +132,7 @@ class Lexicon:
     def _within_tag(self, counts: Floats, prior: Floats, weight: float) -> Floats:
         return (counts + weight * prior) / (self._tag_totals(counts) + weight)
 
-    def _subtype_shares(self, rows: Ints) -> Floats:
+    def _subtype_shares(self, rows: Longs) -> Floats:
         """P(tag | word) × P(subtype | tag, word), each backed off to the word's signature."""
         counts, classes = self._counts[rows].toarray(), self._class[rows]
         tags = _blend(counts @ self._by_tag, self._class_tags[classes], TAG_PRIOR)
@@ -148,7 +146,7 @@ class Lexicon:
                 return self._rows[spelling]
         return len(self._rows) + self._signatures.get(signature(word), 0)
 
-    def emissions(self, rows: Ints) -> Floats:
+    def emissions(self, rows: Longs) -> Floats:
         """A row for each word and a column for each subtype; those of phrases are 0."""
         joint = self._subtype_shares(rows) * self._uses[rows, None]
         return np.pad(joint / self._totals, ((0, 0), (self._first, 0)))
@@ -197,14 +195,14 @@ def training_hashes(path: StrPath) -> set[str]:
         return set(stored.metadata()["hashes"].split())
 
 
-def per_parent(weights: Floats, rules: Ints) -> Floats:
+def per_parent(weights: Floats, rules: Longs) -> Floats:
     """Scaled so that the rules of each parent subtype sum to 1."""
     totals = np.zeros((rules.max() + 1, weights.shape[1]))
     np.add.at(totals, rules[:, 0], weights.sum(axis=(2, 3)))
     return weights / np.maximum(totals, 1e-300)[rules[:, 0], :, None, None]
 
 
-def _cells(sizes: Ints, rules: Ints, entries: Ints) -> dict[str, NDArray[np.bool_]]:
+def _cells(sizes: Longs, rules: Longs, entries: Longs) -> dict[str, NDArray[np.bool_]]:
     exists = np.arange(sizes.max()) < sizes[:, None]
     parent, left, right = exists[rules.T]
     return {

@@ -10,17 +10,18 @@ beam holds none that the word rules out. No figure for a word depends on a later
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-from actr_parse.analysis.rivals.pcfg_grammar import Floats, Grammar, Ints
+from actr_parse.analysis.rivals.pcfg_grammar import Grammar
+from actr_parse.arrays import Floats, Longs
+from actr_parse.compiled import compiled, inner
 from actr_parse.transitions import left_corner
 
 NEGLIGIBLE = 1e-7  # of a word's probability; hypotheses with less are not kept
 ANY_ROOT = 1e-5  # lets a sentence be of a category that no training tree was
 JOIN = -1  # the top decision NULL
 
-_top_allowed = njit(left_corner.top_allowed)
-_bottom_allowed = njit(left_corner.bottom_allowed)
+_top_allowed = inner(left_corner.top_allowed)
+_bottom_allowed = inner(left_corner.bottom_allowed)
 
 
 class Tables(NamedTuple):
@@ -30,10 +31,10 @@ class Tables(NamedTuple):
     """
 
     phrases: int
-    sizes: Ints
-    offsets: Ints
-    rules: Ints
-    first_rule: Ints
+    sizes: Longs
+    offsets: Longs
+    rules: Longs
+    first_rule: Longs
     probabilities: Floats
     root: Floats
     descendants: Floats
@@ -42,24 +43,24 @@ class Tables(NamedTuple):
 class Fragments(NamedTuple):
     """`inside[a, b]`: P(the words so far, and then b | a). `forward[b]`: P(all words, then b)."""
 
-    below: Ints
-    top: Ints
-    bottom: Ints
-    depth: Ints
+    below: Longs
+    top: Longs
+    bottom: Longs
+    depth: Longs
     inside: Floats
     forward: Floats
-    source: Ints  # the constituent, and the top decision, of the best derivation
-    decision: Ints
+    source: Longs  # the constituent, and the top decision, of the best derivation
+    decision: Longs
     best: Floats  # that derivation's share of the probability
 
 
 class Constituents(NamedTuple):
-    below: Ints
-    symbol: Ints
+    below: Longs
+    symbol: Longs
     inside: Floats
     mass: Floats
-    source: Ints  # the fragment, and the preterminal, of the best derivation
-    tag: Ints
+    source: Longs  # the fragment, and the preterminal, of the best derivation
+    tag: Longs
     best: Floats
 
 
@@ -71,7 +72,7 @@ class Search(NamedTuple):
     probability: Floats
     depth: Floats
     entropy: Floats
-    decisions: Ints
+    decisions: Longs
 
 
 def make_tables(grammar: Grammar) -> Tables:
@@ -110,7 +111,7 @@ def search(g: Tables, emissions: Floats, beam: int, max_depth: int, to_the_end: 
     return Search(*_search(g, f, c, emissions, starts, first, beam, max_depth, to_the_end))
 
 
-@njit(cache=True)
+@compiled
 def _search(
     g: Tables,
     f: Fragments,
@@ -121,7 +122,7 @@ def _search(
     beam: int,
     max_depth: int,
     to_the_end: bool,
-) -> tuple[Floats, Floats, Floats, Ints]:
+) -> tuple[Floats, Floats, Floats, Longs]:
     words = len(emissions)
     probability, depth, entropy = np.zeros(words), np.zeros(words), np.zeros(words)
     f_start, f_end, c_start, c_end, read = 0, 1, 0, 0, 0
@@ -156,13 +157,13 @@ def _search(
     return probability[:read], depth[:read], entropy[:read], decisions
 
 
-@njit(cache=True)
-def _best(scores: Floats, beam: int) -> Ints:
+@compiled
+def _best(scores: Floats, beam: int) -> Longs:
     kept = np.flatnonzero(scores > NEGLIGIBLE * scores.sum())
     return kept[np.argsort(-scores[kept], kind="mergesort")[:beam]]
 
 
-@njit(cache=True)
+@compiled
 def _endings(g: Tables, c: Constituents, start: int, end: int) -> Floats:
     """The probability that each constituent is the whole sentence."""
     mass = np.zeros(end - start)
@@ -173,7 +174,7 @@ def _endings(g: Tables, c: Constituents, start: int, end: int) -> Floats:
     return mass
 
 
-@njit(cache=True, fastmath=True, inline="always")
+@inner(fastmath=True, forceinline=True)
 def _expected(g: Tables, f: Fragments, fragment: int, symbol: int, subtype: int) -> float:
     """The forward probability of a subtype that starts here, further down than the bottom."""
     bottom, total = f.bottom[fragment], 0.0
@@ -183,7 +184,7 @@ def _expected(g: Tables, f: Fragments, fragment: int, symbol: int, subtype: int)
     return total
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _rank_rules(
     g: Tables,
     f: Fragments,
@@ -193,7 +194,7 @@ def _rank_rules(
     starts: Floats,
     words_left: int,
     max_depth: int,
-) -> tuple[Ints, Floats]:
+) -> tuple[Longs, Floats]:
     """Each (constituent, rule, whether it joins), with its probability up to the next word."""
     k = c.inside.shape[1]
     symbols = c.symbol[start:end]
@@ -238,9 +239,15 @@ def _rank_rules(
     return choices[:found], scores[:found]
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _add_fragments(
-    g: Tables, f: Fragments, c: Constituents, start: int, choices: Ints, scores: Floats, kept: Ints
+    g: Tables,
+    f: Fragments,
+    c: Constituents,
+    start: int,
+    choices: Longs,
+    scores: Floats,
+    kept: Longs,
 ) -> int:
     k = c.inside.shape[1]
     places, end = {(-1, -1, -1): -1}, start
@@ -276,7 +283,7 @@ def _add_fragments(
     return end
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _add_constituents(
     g: Tables,
     f: Fragments,

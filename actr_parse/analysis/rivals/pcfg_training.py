@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numba import njit
 
-from actr_parse.analysis.rivals.pcfg_grammar import Floats, Grammar, Ints, per_parent
+from actr_parse.analysis.rivals.pcfg_grammar import Grammar, per_parent
+from actr_parse.arrays import Floats, Longs
+from actr_parse.compiled import compiled
 from actr_parse.errors import InputError
 from actr_parse.progress import track
 from actr_parse.transitions.left_corner_binarise import binarise, to_the_left
@@ -40,7 +41,7 @@ def train_grammar(trees: Sequence[Node], settings: Training = Training()) -> Gra
     return grammar
 
 
-def _count(trees: Sequence[Node]) -> tuple[Grammar, Ints, Ints]:
+def _count(trees: Sequence[Node]) -> tuple[Grammar, Longs, Longs]:
     """The unsplit grammar; the trees' nodes, children first; and where each tree ends.
 
     A node is (rule, left node, right node, symbol), or (entry, -1, -1, symbol).
@@ -115,7 +116,7 @@ def _split(grammar: Grammar, doubled: np.ndarray, random: np.random.Generator) -
 
 
 def em_step(
-    grammar: Grammar, nodes: Ints, roots: Ints, settings: Training
+    grammar: Grammar, nodes: Longs, roots: Longs, settings: Training
 ) -> tuple[Grammar, float]:
     """The re-estimated grammar, and the trees' log-likelihood under the old one."""
     tags = grammar.entries[:, 1]
@@ -137,16 +138,16 @@ def em_step(
     return new, log_likelihood
 
 
-def _smooth(probabilities: Floats, sizes: Ints, weight: float) -> Floats:
+def _smooth(probabilities: Floats, sizes: Longs, weight: float) -> Floats:
     """Move each subtype's probabilities (axis 1) towards the mean of its symbol's subtypes."""
     exists = np.arange(probabilities.shape[1]) < sizes[:, None]
     share = (exists / sizes[:, None]).reshape(exists.shape + (1,) * (probabilities.ndim - 2))
     return (1 - weight) * probabilities + weight * share * probabilities.sum(axis=1, keepdims=True)
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _expected_counts(
-    nodes: Ints, roots: Ints, sizes: Ints, rules: Floats, emissions: Floats, root: Floats
+    nodes: Longs, roots: Longs, sizes: Longs, rules: Floats, emissions: Floats, root: Floats
 ) -> tuple[Floats, Floats, Floats, float]:
     """Inside-outside over the subtypes of fixed trees. Inside vectors are scaled to sum to 1."""
     inside = np.zeros((len(nodes), root.shape[1]))
