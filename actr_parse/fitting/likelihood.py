@@ -9,24 +9,32 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from actr_parse.arrays import Floats, Longs
 from actr_parse.compiled import compiled, inner
-from actr_parse.reading.tape import Slots, Tape, backward, forward, workspace
+from actr_parse.reading.tape import (
+    MS,
+    Codes,
+    Slots,
+    Tape,
+    backward,
+    compute,
+    differentiate,
+    forward,
+    workspace,
+)
 
-MS = 1000.0  # a tape multiplies its outputs by this
+LANES = 8  # readers who go through a tape at once
 HALF_LOG_TWO_PI = 0.5 * np.log(2 * np.pi)
 
 
 class Design(NamedTuple):
-    """Each item's tapes and each observation, as flat arrays that a compiled graph can take.
+    """Each batch's tapes and each observation, as flat arrays that a compiled graph can take.
 
     `theta` holds the model's parameters, then any others, then the residual SD; `free` says which
-    of them `values` replaces. Each item has the two tapes of `sharing.split`. A row of `starts`
-    says where a tape's parameters, constants, operations, outputs and passes begin. A pass is one
-    reader's way through one item: (reader, start, stop) in the observations, whose `first` and
-    `last` words count from the item's start.
+    of them `values` replaces. A row of `starts` says where a tape's parameters, constants,
+    operations, outputs and passes begin. A pass is one reader's way through one batch: (reader,
+    start, stop) in the observations, whose `first` and `last` words count within the batch.
     """
 
     settings: Longs  # where latency_factor is in theta, and whether times are single trials
@@ -34,7 +42,7 @@ class Design(NamedTuple):
     free: Longs
     starts: Longs
     constants: Floats
-    operation: NDArray[np.uint8]
+    operation: Codes
     left: Slots
     right: Slots
     outputs: Slots
@@ -49,6 +57,14 @@ class Design(NamedTuple):
         """About how many operations a gradient takes."""
         _, _, operations, _, passes = np.diff(self.starts, axis=0).T
         return int(operations @ np.maximum(passes, 1)) + 10 * len(self.rt)
+
+
+class Batch(NamedTuple):
+    """The words in these `rows`, timed by the two tapes of `sharing.split`."""
+
+    rows: Longs
+    common: Tape
+    own: Tape
 
 
 @inner
@@ -98,13 +114,14 @@ def _tape(design: Design, number: int) -> Tape:
     )
 
 
-@compiled
+@inner
 def _score_pass(
-    design: Design, row: int, ms: Floats, slowness: float, sigma: float, means: Floats
-) -> tuple[float, Floats, float, float]:
-    """Fills in `means`; gives the log-likelihood and its slopes in ms, log slowness and sigma."""
-    total, d_ms, d_slowness, d_sigma = 0.0, np.zeros(len(ms)), 0.0, 0.0
+    design: Design, row: int, ms: Floats, slowness: float, sigma: float, means: Floats, d_ms: Floats
+) -> tuple[float, float, float]:
+    """Fills `means` and `d_ms`. Gives the log-likelihood, and slopes in log slowness and sigma."""
+    total, d_slowness, d_sigma = 0.0, 0.0, 0.0
     trials = design.settings[1] == 1
+    d_ms[:] = 0
     for i in range(design.passes[row, 1], design.passes[row, 2]):
         mean = 0.0
         for word in range(design.first[i], design.last[i] + 1):
@@ -116,47 +133,84 @@ def _score_pass(
         d_sigma += by_sigma
         for word in range(design.first[i], design.last[i] + 1):
             d_ms[word] += by_mean * slowness
-    return total, d_ms, d_slowness, d_sigma
+    return total, d_slowness, d_sigma
+
+
+@compiled
+def _score_readers(
+    design: Design,
+    batch: int,
+    theta: Floats,
+    effects: Floats,
+    handed: Floats,
+    slopes: bool,
+    means: Floats,
+    d_theta: Floats,
+    d_effects: Floats,
+    d_handed: Floats,
+) -> float:
+    """A batch's log-likelihood, from what its common tape has `handed` on. Adds to the slopes."""
+    own, latency_factor = _tape(design, 2 * batch + 1), design.settings[0]
+    work, ms, d_ms = workspace(own, LANES), np.empty(len(own.outputs)), np.empty(len(own.outputs))
+    for i in range(len(handed)):
+        work[0, (i + 1) * LANES : (i + 2) * LANES] = handed[i] / MS
+    total, end = 0.0, design.starts[2 * batch + 2, 4]
+    for first in range(design.starts[2 * batch + 1, 4], end, LANES):
+        for lane in range(LANES):
+            reader = design.passes[min(first + lane, end - 1), 0]
+            work[0, lane] = theta[latency_factor] * np.exp(effects[0, reader])
+        compute(own, work, LANES)
+        work[1, : slopes * work.shape[1]] = 0
+        for lane in range(min(LANES, end - first)):
+            reader = design.passes[first + lane, 0]
+            for word in range(len(ms)):
+                ms[word] = MS * work[0, own.outputs[word] * LANES + lane]
+            density, d_slowness, d_sigma = _score_pass(
+                design, first + lane, ms, np.exp(effects[1, reader]), theta[-1], means, d_ms
+            )
+            total += density
+            d_effects[1, reader] += d_slowness
+            d_theta[-1] += d_sigma
+            for word in range(len(ms)):
+                work[1, own.outputs[word] * LANES + lane] += MS * d_ms[word]
+        if not slopes:
+            continue
+        differentiate(own, work, LANES)
+        for lane in range(min(LANES, end - first)):
+            reader = design.passes[first + lane, 0]
+            d_theta[latency_factor] += work[1, lane] * np.exp(effects[0, reader])
+            d_effects[0, reader] += work[1, lane] * work[0, lane]
+            for i in range(len(handed)):
+                d_handed[i] += work[1, (i + 1) * LANES + lane] * (1 / MS)
+    return total
 
 
 @compiled(nogil=True)
 def evaluate(values: Floats, design: Design, slopes: bool) -> tuple[float, Floats, Floats]:
     """The log-likelihood, its gradient if `slopes`, and each observation's predicted ms."""
-    free, latency_factor = len(design.free), design.settings[0]
-    readers = (len(values) - free) // 2
-    theta = design.theta.copy()
+    free, theta = len(design.free), design.theta.copy()
     for i in range(free):
         theta[design.free[i]] = values[i]
     total, d_theta, gradient = 0.0, np.zeros(len(theta)), np.zeros(len(values))
-    means = np.empty(len(design.rt))
-    for number in range(0, len(design.starts) - 1, 2):
-        common, own = _tape(design, number), _tape(design, number + 1)
-        common_work, own_work = workspace(common), workspace(own)
-        outputs = forward(common, theta, common_work)
-        handed, d_handed = np.empty(own.parameters), np.zeros(len(outputs))
-        for i in range(len(outputs)):
-            handed[i + 1] = outputs[i] / MS
-        for row in range(design.starts[number + 1, 4], design.starts[number + 2, 4]):
-            reader = design.passes[row, 0]
-            factor = np.exp(values[free + reader]) if reader >= 0 else 1.0
-            slowness = np.exp(values[free + readers + reader]) if reader >= 0 else 1.0
-            handed[0] = theta[latency_factor] * factor
-            ms = forward(own, handed, own_work)
-            density, d_ms, d_slowness, d_sigma = _score_pass(
-                design, row, ms, slowness, theta[-1], means
+    readers, means = (len(values) - free) // 2, np.empty(len(design.rt))
+    effects = values[free:].copy().reshape(2, readers)
+    for batch in range(len(design.starts) // 2):
+        common = _tape(design, 2 * batch)
+        work = workspace(common, 1)
+        ms = forward(common, theta, work)
+        d_ms = np.zeros(len(ms))
+        if readers:
+            d_effects = gradient[free:].reshape(2, readers)
+            total += _score_readers(
+                design, batch, theta, effects, ms, slopes, means, d_theta, d_effects, d_ms
             )
+        else:
+            row = design.starts[2 * batch + 1, 4]
+            density, _, d_sigma = _score_pass(design, row, ms, 1.0, theta[-1], means, d_ms)
             total += density
-            if slopes:
-                d_own = backward(own, own_work, d_ms)
-                for i in range(len(d_handed)):
-                    d_handed[i] += d_own[i + 1] * (1 / MS)
-                d_theta[latency_factor] += d_own[0] * factor
-                d_theta[-1] += d_sigma
-                if reader >= 0:
-                    gradient[free + reader] += d_own[0] * handed[0]
-                    gradient[free + readers + reader] += d_slowness
+            d_theta[-1] += d_sigma
         if slopes:
-            for i, slope in enumerate(backward(common, common_work, d_handed)):
+            for i, slope in enumerate(backward(common, work, d_ms)):
                 d_theta[i] += slope
     for i in range(free):
         gradient[i] = d_theta[design.free[i]]
@@ -164,34 +218,37 @@ def evaluate(values: Floats, design: Design, slopes: bool) -> tuple[float, Float
 
 
 def pack(
-    tapes: Mapping[int, tuple[tuple[Tape, Tape], int]],
+    batches: Sequence[Batch],
     table: pd.DataFrame,
     theta: Mapping[str, float],
     free: Sequence[str],
     trials: bool,
 ) -> Design:
-    """The design for `table`, rows of `Observations.table`. `tapes` has each item's first row."""
-    names = list(theta)
-    items, item = np.unique(table["item"], return_inverse=True)
-    used = [tape for number in items for tape in tapes[number][0]]
-    offset = np.array([tapes[number][1] for number in items])[item]
-    reader = table["reader"].to_numpy()
-    begins = np.flatnonzero(np.r_[True, (np.diff(item) != 0) | (np.diff(reader) != 0)])
-    sizes = [(t.parameters, len(t.constants), len(t.operation), len(t.outputs)) for t in used]
-    sizes_and_passes = np.column_stack([sizes, np.bincount(2 * item[begins] + 1)])
+    """The design for `table`, rows of `Observations.table`, from the batches that it touches."""
+    names, reader = list(theta), table["reader"].to_numpy()
+    first, last = (table[end].to_numpy(np.int64) for end in ("first_row", "last_row"))
+    holding = np.searchsorted([batch.rows[0] for batch in batches], first, "right") - 1
+    numbers, batch = np.unique(holding, return_inverse=True)
+    used = [batches[number] for number in numbers]
+    offsets = np.cumsum([0, *(len(own.rows) for own in used)])
+    within = np.searchsorted(np.concatenate([own.rows for own in used]), first) - offsets[batch]
+    tapes = [tape for own in used for tape in (own.common, own.own)]
+    begins = np.flatnonzero(np.r_[True, (np.diff(batch) != 0) | (np.diff(reader) != 0)])
+    sizes = [(t.parameters, len(t.constants), len(t.operation), len(t.outputs)) for t in tapes]
+    sizes_and_passes = np.column_stack([sizes, np.bincount(2 * batch[begins] + 1)])
     return Design(
         np.array([names.index("latency_factor"), trials], np.int64),
         np.array(list(theta.values()), float),
         np.array([names.index(name) for name in free], np.int64),
         np.vstack([np.zeros(5, np.int64), sizes_and_passes.cumsum(axis=0)]),
-        np.concatenate([tape.constants for tape in used]),
-        np.concatenate([tape.operation for tape in used]),
-        np.concatenate([tape.left for tape in used]),
-        np.concatenate([tape.right for tape in used]),
-        np.concatenate([tape.outputs for tape in used]),
+        np.concatenate([tape.constants for tape in tapes]),
+        np.concatenate([tape.operation for tape in tapes]),
+        np.concatenate([tape.left for tape in tapes]),
+        np.concatenate([tape.right for tape in tapes]),
+        np.concatenate([tape.outputs for tape in tapes]),
         np.column_stack([reader[begins], begins, np.r_[begins[1:], len(table)]]).astype(np.int64),
-        table["first_row"].to_numpy(np.int64) - offset,
-        table["last_row"].to_numpy(np.int64) - offset,
+        within,
+        within + last - first,
         np.array(table["rt"], float),
         np.array(table["se"], float),
     )

@@ -13,13 +13,13 @@ from actr_parse.fitting.density import (
     log_multipliers,
     space,
 )
-from actr_parse.fitting.likelihood import Design, pack
+from actr_parse.fitting.likelihood import Batch, Design, pack
 from actr_parse.fitting.observations import Observations
 from actr_parse.fitting.priors import Prior, gamma, read_prior
 from actr_parse.fitting.sharing import split
 from actr_parse.reading.fitted import RESIDUAL
 from actr_parse.reading.program import PYACTR_NUMBERS
-from actr_parse.reading.tape import Tape
+from actr_parse.reading.schedule import in_batches
 from actr_parse.reading.task import Task
 
 # These vanish at 0, which keeps a scale's posterior out of the funnel there.
@@ -66,15 +66,18 @@ class Problem:
         self.space = space(_by_family(own), _by_family(others)) if simulated else space(self.priors)
 
     @cached_property
-    def tapes(self) -> dict[int, tuple[tuple[Tape, Tape], int]]:
-        """Each observed item's tapes and first row. One item's pass fits the processor's cache."""
+    def batches(self) -> list[Batch]:
+        """The observed items: one by one if readers differ, since each reads their own choice."""
         schedule = self.task.schedule()
-        rows = self.task.words.groupby(pd.factorize(self.task.words["item"])[0]).indices
-        varying = schedule.names.index("latency_factor") if self.readers else None
-        return {
-            item: (split(schedule.select(rows[item]).tape, varying), rows[item][0])
-            for item in self.observations.table["item"].unique()
-        }
+        passages = [self.task.passages[item] for item in self.observations.table["item"].unique()]
+        if self.readers:
+            varying, groups = schedule.names.index("latency_factor"), [[rows] for rows in passages]
+        else:
+            varying, groups = None, in_batches(passages)
+        return [
+            Batch(np.concatenate(group), *split(schedule.tape_of(group), varying))
+            for group in groups
+        ]
 
     def design(self, table: pd.DataFrame | None = None) -> Design:
         """For all observations, or for some rows of their table."""
@@ -83,7 +86,7 @@ class Problem:
         theta |= dict.fromkeys(READER_SDS, 1.0)
         theta[self.residual.name] = self.observations.sigma_ms or 1.0
         table = self.observations.table if table is None else table
-        return pack(self.tapes, table, theta, self.names, self.observations.trials)
+        return pack(self.batches, table, theta, self.names, self.observations.trials)
 
     def density(
         self, compiled: bool, pooling: Floats = NO_READERS, table: pd.DataFrame | None = None

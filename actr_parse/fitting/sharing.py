@@ -4,9 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from actr_parse.compiled import compiled
-from actr_parse.reading.tape import EXP, LOG, SQRT, Slots, Tape
-
-Codes = NDArray[np.uint8]
+from actr_parse.reading.tape import Codes, Slots, Tape
 
 
 @compiled
@@ -21,12 +19,13 @@ def _depending_on(tape: Tape, parameter: int) -> NDArray[np.bool_]:
 def split(tape: Tape, varying: int | None) -> tuple[Tape, Tape]:
     """The operations that do not depend on the parameter `varying`, and those that do.
 
-    The second tape's parameters are that one, then the first tape's outputs.
+    The second tape's parameters are that one, then the first tape's outputs. If none varies, the
+    first tape is the whole, and the second is empty.
     """
-    unary = np.isin(tape.operation, (EXP, SQRT, LOG))
-    tape = tape._replace(right=np.where(unary, tape.left, tape.right))
+    if varying is None:
+        return tape, Tape._make([0, *(part[:0] for part in tape[1:])])
     first = tape.parameters + len(tape.constants)
-    depends = _depending_on(tape, -1 if varying is None else varying)
+    depends = _depending_on(tape, varying)
     own = depends[first:]
     used = np.concatenate([tape.left[own], tape.right[own], tape.outputs])
     handed = np.unique(used[~depends[used]])

@@ -60,7 +60,11 @@ def simulate(
 
 
 def simulated_events(
-    program: Program, passages: Sequence[range], values: Mapping[str, float], seed: int, jobs: int
+    program: Program,
+    passages: Sequence[range],
+    values: Mapping[str, float],
+    seed: int,
+    jobs: int | None,
 ) -> pd.DataFrame:
     learns = program.file.pyactr.get("utility_learning")
     size = len(passages) if learns else max(1, len(passages) // PARTS)

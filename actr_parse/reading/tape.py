@@ -1,4 +1,8 @@
-"""A recorded schedule as a flat list of operations, with one pass forward and one back."""
+"""A recorded schedule as a flat list of operations, with one pass forward and one back.
+
+A pass can serve several sets of parameters at once. Each slot then has a number for each of these
+`lanes`, side by side.
+"""
 
 from typing import NamedTuple
 
@@ -6,102 +10,167 @@ import numpy as np
 from numpy.typing import NDArray
 
 from actr_parse.arrays import Floats
-from actr_parse.compiled import compiled
+from actr_parse.compiled import compiled, inner
 
 Slots = NDArray[np.uint32]
+Codes = NDArray[np.uint8]
 
 OPERATIONS = ("add", "multiply", "maximum", "exp", "subtract", "divide", "sqrt", "log", "power")
 ADD, MULTIPLY, MAXIMUM, EXP, SUBTRACT, DIVIDE, SQRT, LOG, POWER = range(len(OPERATIONS))
+MS = 1000.0  # a tape works in seconds
 
 
 class Tape(NamedTuple):
-    """Slots hold the parameters, then the constants, then the result of each operation."""
+    """Slots hold the parameters, then the constants, then the result of each operation.
+
+    An operation on one value has it on both sides.
+    """
 
     parameters: int
     constants: Floats
-    operation: NDArray[np.uint8]
+    operation: Codes
     left: Slots
     right: Slots
     outputs: Slots
 
 
+@inner(forceinline=True)
+def _result(operation: int, a: float, b: float) -> float:
+    if operation == ADD:
+        return a + b
+    if operation == MULTIPLY:
+        return a * b
+    if operation == MAXIMUM:
+        return np.maximum(a, b)
+    if operation == EXP:
+        return np.exp(a)
+    if operation == SUBTRACT:
+        return a - b
+    if operation == DIVIDE:
+        return a / b
+    if operation == SQRT:
+        return np.sqrt(a)
+    return np.log(a) if operation == LOG else a**b
+
+
+@inner(forceinline=True)
+def _slopes(operation: int, a: float, b: float, result: float, g: float) -> tuple[float, float]:
+    """The slopes in the two operands, where that in the result is `g`."""
+    if operation == ADD:
+        return g, g
+    if operation == SUBTRACT:
+        return g, -g
+    if operation == MAXIMUM:
+        return g * (a >= b), g * (a < b)
+    if g == 0.0:  # what nothing waits for may be infinite
+        return 0.0, 0.0
+    if operation == MULTIPLY:
+        return g * b, g * a
+    if operation == EXP:
+        return g * result, 0.0
+    if operation == DIVIDE:
+        return g / b, -g / b * result
+    if operation == SQRT:
+        return 0.5 * g / result, 0.0
+    if operation == LOG:
+        return g / a, 0.0
+    return (g * b * result / a, g * result * np.log(abs(a))) if a != 0.0 else (0.0, 0.0)
+
+
+@inner(forceinline=True)
+def _places(tape: Tape, i: int, lanes: int, lane: int) -> tuple[np.uint64, ...]:
+    """Of an operation's operands and result. Unsigned numbers index faster."""
+    a, b, own = tape.left[np.uint64(i)], tape.right[np.uint64(i)], i + tape.parameters
+    own += len(tape.constants)
+    return np.uint64(a * lanes + lane), np.uint64(b * lanes + lane), np.uint64(own * lanes + lane)
+
+
+@inner(forceinline=True)
+def _forward_run(operation: int, tape: Tape, value: Floats, lanes: int, i: int) -> int:
+    while i < len(tape.operation) and tape.operation[np.uint64(i)] == operation:
+        for lane in range(lanes):
+            a, b, own = _places(tape, i, lanes, lane)
+            value[own] = _result(operation, value[a], value[b])
+        i += 1
+    return i
+
+
+@inner(forceinline=True)
+def _backward_run(operation: int, tape: Tape, work: Floats, lanes: int, i: int) -> int:
+    value, slope = work[0], work[1]
+    while i >= 0 and tape.operation[np.uint64(i)] == operation:
+        for lane in range(lanes):
+            a, b, own = _places(tape, i, lanes, lane)
+            by_a, by_b = _slopes(operation, value[a], value[b], value[own], slope[own])
+            slope[a] += by_a
+            slope[b] += by_b
+        i -= 1
+    return i
+
+
+# Both passes are compiled into their callers, where the lanes are a constant, and name the cheap
+# operations, so that each gets a loop with no choice inside.
+@inner(forceinline=True)
+def compute(tape: Tape, work: Floats, lanes: int) -> None:
+    """Fill in the results, from the parameters and constants in `work[0]`."""
+    i, value = 0, work[0]
+    while i < len(tape.operation):
+        if tape.operation[i] == ADD:
+            i = _forward_run(ADD, tape, value, lanes, i)
+        elif tape.operation[i] == MULTIPLY:
+            i = _forward_run(MULTIPLY, tape, value, lanes, i)
+        elif tape.operation[i] == MAXIMUM:
+            i = _forward_run(MAXIMUM, tape, value, lanes, i)
+        elif tape.operation[i] == SUBTRACT:
+            i = _forward_run(SUBTRACT, tape, value, lanes, i)
+        else:
+            i = _forward_run(np.int64(tape.operation[i]), tape, value, lanes, i)
+
+
+@inner(forceinline=True)
+def differentiate(tape: Tape, work: Floats, lanes: int) -> None:
+    """After `compute`, hand the outputs' slopes in `work[1]` back to the parameters."""
+    i = len(tape.operation) - 1
+    while i >= 0:
+        if tape.operation[i] == ADD:
+            i = _backward_run(ADD, tape, work, lanes, i)
+        elif tape.operation[i] == MULTIPLY:
+            i = _backward_run(MULTIPLY, tape, work, lanes, i)
+        elif tape.operation[i] == MAXIMUM:
+            i = _backward_run(MAXIMUM, tape, work, lanes, i)
+        elif tape.operation[i] == SUBTRACT:
+            i = _backward_run(SUBTRACT, tape, work, lanes, i)
+        else:
+            i = _backward_run(np.int64(tape.operation[i]), tape, work, lanes, i)
+
+
 @compiled
-def workspace(tape: Tape) -> Floats:
+def workspace(tape: Tape, lanes: int) -> Floats:
     """Room for each slot's value and derivative. Reuse it, but not between threads."""
-    first = tape.parameters + len(tape.constants)
-    work = np.zeros((2, first + len(tape.operation)))
-    work[0, tape.parameters : first] = tape.constants
+    work = np.empty((2, (tape.parameters + len(tape.constants) + len(tape.operation)) * lanes))
+    for i in range(len(tape.constants)):
+        for lane in range(lanes):
+            work[0, (tape.parameters + i) * lanes + lane] = tape.constants[i]
     return work
 
 
 @compiled
 def forward(tape: Tape, theta: Floats, work: Floats) -> Floats:
     """The outputs in milliseconds, for the parameter values `theta`."""
-    value = work[0]
     for i in range(tape.parameters):
-        value[i] = theta[i]
-    results = value[tape.parameters + len(tape.constants) :]
-    for i in range(len(results)):
-        operation, a, b = tape.operation[i], value[tape.left[i]], value[tape.right[i]]
-        if operation == ADD:
-            results[i] = a + b
-        elif operation == MULTIPLY:
-            results[i] = a * b
-        elif operation == MAXIMUM:
-            results[i] = np.maximum(a, b)
-        elif operation == EXP:
-            results[i] = np.exp(a)
-        elif operation == SUBTRACT:
-            results[i] = a - b
-        elif operation == DIVIDE:
-            results[i] = a / b
-        elif operation == SQRT:
-            results[i] = np.sqrt(a)
-        elif operation == LOG:
-            results[i] = np.log(a)
-        else:
-            results[i] = a**b
+        work[0, i] = theta[i]
+    compute(tape, work, 1)
     ms = np.empty(len(tape.outputs))
     for i in range(len(ms)):
-        ms[i] = 1000 * value[tape.outputs[i]]
+        ms[i] = MS * work[0, tape.outputs[i]]
     return ms
 
 
 @compiled
 def backward(tape: Tape, work: Floats, d_ms: Floats) -> Floats:
     """The gradient of `d_ms @ outputs` in the parameters, after `forward` on the same `work`."""
-    value, slope = work[0], work[1]
-    slope[:] = 0.0
+    work[1, :] = 0.0
     for i in range(len(d_ms)):
-        slope[tape.outputs[i]] += 1000 * d_ms[i]
-    first = tape.parameters + len(tape.constants)
-    results, slopes = value[first:], slope[first:]
-    for i in range(len(results) - 1, -1, -1):
-        g = slopes[i]
-        if g == 0.0:
-            continue
-        operation, a, b = tape.operation[i], tape.left[i], tape.right[i]
-        if operation == ADD:
-            slope[a] += g
-            slope[b] += g
-        elif operation == MULTIPLY:
-            slope[a] += g * value[b]
-            slope[b] += g * value[a]
-        elif operation == MAXIMUM:
-            slope[a if value[a] >= value[b] else b] += g
-        elif operation == EXP:
-            slope[a] += g * results[i]
-        elif operation == SUBTRACT:
-            slope[a] += g
-            slope[b] -= g
-        elif operation == DIVIDE:
-            slope[a] += g / value[b]
-            slope[b] -= g * results[i] / value[b]
-        elif operation == SQRT:
-            slope[a] += 0.5 * g / results[i]
-        elif operation == LOG:
-            slope[a] += g / value[a]
-        elif value[a] != 0.0:
-            slope[a] += g * value[b] * results[i] / value[a]
-            slope[b] += g * results[i] * np.log(abs(value[a]))
-    return slope[: tape.parameters].copy()
+        work[1, tape.outputs[i]] += MS * d_ms[i]
+    differentiate(tape, work, 1)
+    return work[1, : tape.parameters].copy()

@@ -87,7 +87,11 @@ class Task:
         return largest_difference_ms(self.schedule(), settings)
 
     def read(
-        self, values: Values | None = None, engine: str = "schedule", seed: int = 0, jobs: int = 1
+        self,
+        values: Values | None = None,
+        engine: str = "schedule",
+        seed: int = 0,
+        jobs: int | None = 1,
     ) -> Reading:
         if engine not in ENGINES:
             raise InputError(f"there is no engine '{engine}'. {suggestion(engine, ENGINES)}")
@@ -144,7 +148,7 @@ def parser_settings(model: ReadingModel) -> ParserSettings:
         return ParserSettings(**model.file.parser)
 
 
-def prepare(text: Text, model: Any = None, memory: Any = None, jobs: int = 1) -> Task:
+def prepare(text: Text, model: Any = None, memory: Any = None, jobs: int | None = 1) -> Task:
     """Parse the text with the given memory, or else the model's own."""
     model = load_model(model)
     memory = load_memory(model.memory if memory is None else memory)

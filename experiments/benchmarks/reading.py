@@ -16,17 +16,18 @@ def measure():
         values, words = task.model.values(), len(task.words)
         began = time.process_time()
         schedule = task.schedule()
-        theta, work = schedule.theta(values), tape.workspace(schedule.tape)
+        whole = schedule.tape_of(task.passages)
+        theta, work = schedule.theta(values), tape.workspace(whole, 1)
         seconds = time.process_time() - began
         yield {"job": f"`{model}`: record {words:,} words", "value": seconds, "unit": "s"}
 
         began = time.process_time()
         simulated = task.simulate()
         pyactr_ms = 1000 * (time.process_time() - began)
-        tape.backward(schedule.tape, work, schedule.predict(theta))
+        tape.backward(whole, work, schedule.predict(theta))
         began = time.process_time()
         for _ in range(REPEATS):
-            tape.backward(schedule.tape, work, tape.forward(schedule.tape, theta, work))
+            tape.backward(whole, work, tape.forward(whole, theta, work))
         ms = 1000 * (time.process_time() - began) / REPEATS
         yield {
             "job": f"`{model}`: all times and their gradient",

@@ -14,11 +14,13 @@ from actr_parse.data.stimuli import load_text
 from actr_parse.errors import InputError
 from actr_parse.fitting.density import Graph
 from actr_parse.fitting.libraries import nutpie, quietly
-from actr_parse.fitting.likelihood import evaluate, log_normal
+from actr_parse.fitting.likelihood import LANES, evaluate, log_normal
 from actr_parse.fitting.observations import choose_observations
 from actr_parse.fitting.priors import read_prior
 from actr_parse.fitting.problem import NO_READERS, Problem
 from actr_parse.fitting.sharing import split
+from actr_parse.reading import schedule
+from actr_parse.reading.arranging import arranged
 from actr_parse.reading.tape import ADD, MAXIMUM, MULTIPLY, SQRT, Tape, forward, workspace
 from actr_parse.reading.task import prepare
 
@@ -172,16 +174,55 @@ def test_the_papers_exclusions_apply_only_to_a_continuous_text(task, timed):
     ]
 
 
-@given(seed=st.integers(0, 10_000), varying=st.sampled_from([None, 0, 2]))
-def test_a_split_tape_gives_the_whole_tapes_outputs(seed, varying):
-    rng, known, count = np.random.default_rng(seed), 5, 12
+def random_tape(rng, count):
+    known = 6
     left, right = rng.integers(0, known + np.arange(count), (2, count)).astype(np.uint32)
     operations = rng.choice([ADD, MULTIPLY, MAXIMUM, SQRT], count).astype(np.uint8)
     outputs = rng.integers(0, known + count, 6).astype(np.uint32)
-    tape, theta = Tape(3, rng.random(2), operations, left, right, outputs), rng.random(3)
+    right = np.where(operations == SQRT, left, right)
+    return Tape(3, rng.choice([0.3, 0.7], 3), operations, left, right, outputs)
+
+
+def outputs(tape, theta):
+    return forward(tape, theta, workspace(tape, 1))
+
+
+@given(seed=st.integers(0, 10_000), varying=st.sampled_from([0, 2]))
+def test_a_split_tape_gives_the_whole_tapes_outputs(seed, varying):
+    rng = np.random.default_rng(seed)
+    tape, theta = random_tape(rng, 12), rng.random(3)
     common, own = split(tape, varying)
     stale = np.where(np.arange(3) == varying, np.nan, theta)
-    handed = np.r_[theta[varying or 0], forward(common, stale, workspace(common)) / 1000]
-    assert forward(own, handed, workspace(own)) == pytest.approx(
-        forward(tape, theta, workspace(tape))
-    )
+    handed = np.r_[theta[varying], outputs(common, stale) / 1000]
+    assert outputs(own, handed) == pytest.approx(outputs(tape, theta))
+
+
+@given(seed=st.integers(0, 10_000), count=st.integers(1, 200))
+def test_an_arranged_tape_repeats_nothing_and_gives_the_same_outputs(seed, count):
+    rng = np.random.default_rng(seed)
+    tape, theta = random_tape(rng, count), rng.random(3)
+    faster = arranged(tape)
+    assert len(set(zip(*faster[2:5], strict=True))) == len(faster.operation)
+    assert outputs(faster, theta).tolist() == outputs(tape, theta).tolist()
+
+
+def test_more_readers_than_lanes_score_as_each_would_alone(task, truth, timed):
+    rng, words, readers = np.random.default_rng(0), len(task.words), LANES + 3
+    subject, rt = np.arange(readers).repeat(words), rng.lognormal(6, 0.3, readers * words)
+    problem, effects = problem_of(task, timed(task, rt, subject=subject)), rng.normal(0, 0.3, 22)
+    values, table = np.r_[[*truth.values()], 0.3, 1, 1, effects], problem.observations.table
+    total, gradient, _ = evaluate(values, problem.design(), True)
+    alone = [evaluate(values, problem.design(own), True) for _, own in table.groupby("reader")]
+    assert total == pytest.approx(sum(found[0] for found in alone))
+    assert gradient == pytest.approx(sum(found[1] for found in alone))
+
+
+def test_batches_and_unread_items_leave_each_prediction_at_its_word(
+    task, means, truth, monkeypatch
+):
+    monkeypatch.setattr(schedule, "BATCH_WORDS", 15)
+    rows = np.flatnonzero(task.words["item"] != 2)
+    problem = problem_of(task, replace(means, observations=means.observations.iloc[rows]))
+    assert len(problem.batches) == 2
+    predicted = evaluate(np.array([*truth.values()]), problem.design(), False)[2]
+    assert predicted == pytest.approx(task.simulate(truth)[rows], abs=0.5)

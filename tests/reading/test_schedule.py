@@ -43,21 +43,22 @@ def test_gradient_equals_finite_differences(each):
     schedule = each.schedule()
     theta = schedule.theta(each.model.values())
     weights = np.random.default_rng(0).normal(size=len(each.words))
-    work = tape.workspace(schedule.tape)
-    tape.forward(schedule.tape, theta, work)
+    whole = schedule.tape_of(each.passages)
+    work = tape.workspace(whole, 1)
+    tape.forward(whole, theta, work)
     nudges = 1e-7 * np.eye(len(theta))
     slopes = [
         weights @ (schedule.predict(theta + d) - schedule.predict(theta - d)) / 2e-7 for d in nudges
     ]
-    np.testing.assert_allclose(
-        tape.backward(schedule.tape, work, weights), slopes, rtol=1e-4, atol=1e-2
-    )
+    np.testing.assert_allclose(tape.backward(whole, work, weights), slopes, rtol=1e-4, atol=1e-2)
 
 
 def test_selected_items_keep_their_times(each):
     schedule, rows = each.schedule(), each.passages[-1]
     theta = schedule.theta(each.model.values())
-    np.testing.assert_allclose(schedule.select(rows).predict(theta), schedule.predict(theta)[rows])
+    own = schedule.tape_of([rows])
+    found = tape.forward(own, theta, tape.workspace(own, 1))
+    np.testing.assert_allclose(found, schedule.predict(theta)[rows])
 
 
 def test_like_words_are_recorded_once(task):
