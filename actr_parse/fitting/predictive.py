@@ -105,16 +105,32 @@ def log_likelihood(problem: Problem, engine: Engine, sample: Sample) -> xr.Datas
     return xr.Dataset({"rt": (("chain", "draw", "observation"), shaped)})
 
 
-def psis_loo(problem: Problem, engine: Engine, sample: Sample, efficiency: float) -> xr.Dataset:
-    """Each observation's leave-one-out log density and Pareto k, a slice of the data at a time."""
-    table, values = problem.observations.table, sample.thinned(LOO_DRAWS)
-    parts, step = [], MAX_DENSITIES // LOO_DRAWS
-    for start in range(0, len(table), step):
-        densities = _densities(problem, engine, values, table.iloc[start : start + step])
-        group = xr.Dataset({"rt": (("chain", "draw", "observation"), densities[None])})
+def leave_one_out(densities: Floats, efficiency: float) -> Floats:
+    """Each column's leave-one-out log density and Pareto k, from its log density at each draw.
+
+    A tail of under five draws, or of one value, cannot be smoothed, and ArviZ 1 refuses it. Such
+    weights are used as they are: exact if no draw differs, and otherwise flagged.
+    """
+    draws = len(densities)
+    tail = int(min(draws / 5, 3 * np.sqrt(draws / efficiency)))
+    tied = (densities < densities.min(axis=0) + 1e-12).sum(axis=0)
+    smoothed = (tied < tail) & (tail >= 5)
+    found = np.empty((2, len(tied)))
+    found[0, ~smoothed] = np.log(draws) - np.logaddexp.reduce(-densities[:, ~smoothed])
+    found[1] = np.where(tied == draws, 0, np.inf)
+    if smoothed.any():
+        group = xr.Dataset({"rt": (("chain", "draw", "observation"), densities[None, :, smoothed])})
         with quietly():
             loo = az.loo(arviz_data({"log_likelihood": group}), pointwise=True, reff=efficiency)
-        elpd = loo.elpd_i if hasattr(loo, "elpd_i") else loo.loo_i
-        parts.append([elpd.to_numpy(), loo.pareto_k.to_numpy()])
+        found[:, smoothed] = loo.elpd_i if hasattr(loo, "elpd_i") else loo.loo_i, loo.pareto_k
+    return found
+
+
+def psis_loo(problem: Problem, engine: Engine, sample: Sample, efficiency: float) -> xr.Dataset:
+    """`leave_one_out` for every observation, a slice of the data at a time."""
+    table, values = problem.observations.table, sample.thinned(LOO_DRAWS)
+    step = MAX_DENSITIES // LOO_DRAWS
+    slices = (table.iloc[start : start + step] for start in range(0, len(table), step))
+    parts = [leave_one_out(_densities(problem, engine, values, own), efficiency) for own in slices]
     elpd, pareto_k = np.concatenate(parts, axis=1)
     return xr.Dataset({"elpd": ("observation", elpd), "pareto_k": ("observation", pareto_k)})

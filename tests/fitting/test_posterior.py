@@ -11,6 +11,7 @@ from actr_parse.fitting import quick
 from actr_parse.fitting.modes import find_modes
 from actr_parse.fitting.nuts import sample_nuts
 from actr_parse.fitting.observations import choose_observations
+from actr_parse.fitting.predictive import leave_one_out
 from actr_parse.fitting.problem import Problem
 from actr_parse.fitting.sampling import SamplerSettings
 from actr_parse.reading.task import NeedsSimulation, Task, prepare
@@ -173,3 +174,13 @@ def test_a_mismatch_at_the_posterior_discards_the_fast_fit(timed, monkeypatch):
     slowness = pd.Series(fitted.posterior["posterior"]["reader_slowness"].mean(("chain", "draw")))
     assert slowness[1] / slowness[0] == pytest.approx(502 / 355, rel=0.1)
     assert fitted.predictions["predicted_ms"].to_numpy() == pytest.approx(430, rel=0.15)
+
+
+@pytest.mark.parametrize("draws", [20, 1000])
+def test_loo_takes_few_draws_and_times_that_no_parameter_moves(draws):
+    varying = np.random.default_rng(0).normal(-5, 0.1, draws)
+    stuck = np.where(np.arange(draws) % 2, -6.0, -5.0)
+    elpd, pareto_k = leave_one_out(np.column_stack([np.full(draws, -4.0), stuck, varying]), 1.0)
+    harmonic = [-4, -np.log(np.exp([5, 6]).mean()), -np.log(np.exp(-varying).mean())]
+    assert elpd == pytest.approx(harmonic, abs=1e-3)
+    assert (pareto_k > 0.7).tolist() == [False, True, draws == 20]
