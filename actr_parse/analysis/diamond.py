@@ -64,7 +64,7 @@ def diamond(
     table: pd.DataFrame,
     places: pd.DataFrame,
     seed: int = 0,
-    jobs: int = 1,
+    jobs: int | None = 1,
 ) -> Diamond:
     """`places` gives the `item` and `sentence` of each row of `table`."""
     edges = edges_of(predictors)
@@ -103,7 +103,7 @@ def diamond(
 
 
 def _fit_all(
-    formulas: dict[Model, Formula], edges: list[Edge], table: pd.DataFrame, jobs: int
+    formulas: dict[Model, Formula], edges: list[Edge], table: pd.DataFrame, jobs: int | None
 ) -> dict[Model, Regression]:
     """All models share their random effects, so the full model's are a good start for the rest."""
     *others, everything = formulas

@@ -6,9 +6,9 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from actr_parse.cli import data_options
+from actr_parse.cli.options import Jobs
+from actr_parse.cli.stopping import NOT_CONVERGED
 from actr_parse.progress import say
-
-NOT_CONVERGED = 3
 
 
 def command(
@@ -54,7 +54,7 @@ def command(
     max_sd: data_options.MaxSd = None,
     min_accuracy: data_options.MinAccuracy = None,
     seed: Annotated[int, Option(metavar="N", help="Of the permutation tests.")] = 0,
-    jobs: Annotated[int, Option(metavar="N", help="Processes to use.")] = 1,
+    jobs: Jobs = None,
 ) -> None:
     """Test what each predictor adds to a baseline and to the others.
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from actr_parse.cli.fit import NOT_CONVERGED
+from actr_parse.cli.stopping import NOT_CONVERGED
 from actr_parse.progress import say
 
 

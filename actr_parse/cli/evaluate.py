@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from actr_parse.cli.parse import Beam, Jobs, MemoryName, NoLookahead, ParserName, Treebanks
+from actr_parse.cli.options import Beam, MemoryName, NoLookahead, ParserName, Treebanks
 
 _LINES = """\
 precision         {precision:.2f}
@@ -28,7 +28,7 @@ def command(
         bool, Option("--allow-seen", help="Score even trees that the memory was harvested from.")
     ] = False,
     as_json: Annotated[bool, Option("--json", help="Print the scores as JSON.")] = False,
-    jobs: Jobs = 1,
+    jobs: Annotated[int, Option(metavar="N", help="Processes to use.")] = 1,
 ) -> None:
     """Score a parser's brackets against a treebank, by EVALB's rules."""
     from actr_parse.commands.evaluate import evaluate

@@ -6,10 +6,9 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from actr_parse.cli import data_options as flags
-from actr_parse.cli.parse import ModelMemory
+from actr_parse.cli.options import ModelMemory, Predictors
+from actr_parse.cli.stopping import NOT_CONVERGED
 from actr_parse.progress import say
-
-NOT_CONVERGED = 3
 
 
 def command(
@@ -20,10 +19,7 @@ def command(
     model: Annotated[str | None, Option(metavar="NAME|FILE", help="The reading model.")] = None,
     memory: ModelMemory = None,
     items: flags.Items = None,
-    predictors: Annotated[
-        list[Path] | None,
-        Option(metavar="CSV", help="Further columns for each word, such as surprisal. Repeatable."),
-    ] = None,
+    predictors: Predictors = None,
     cross_validate: Annotated[
         bool, Option("--cross-validate", help="Predict each item from a fit without it.")
     ] = False,

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from actr_parse.cli.parse import Jobs, ModelMemory
+from actr_parse.cli.options import Jobs, ModelMemory
 from actr_parse.progress import say
 
 _ITEMS = (
@@ -23,7 +23,7 @@ def command(
         Path | None, Option(metavar="FIT_DIR", help="Use the parameters of this fit.")
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="For a model with noise.")] = 0,
-    jobs: Jobs = 1,
+    jobs: Jobs = None,
 ) -> None:
     """Compare ambiguous sentences with their controls, in activation and in reading time."""
     from actr_parse.commands.garden_path import garden_path

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from actr_parse.cli.parse import Jobs, Treebanks, refuse_to_replace
+from actr_parse.cli.options import Jobs, Treebanks, refuse_to_replace
 from actr_parse.progress import say
 
 
@@ -22,7 +22,7 @@ def command(
     learn: Annotated[
         bool, Option("--learn", help="Learn the cue weights and the noise from these trees.")
     ] = False,
-    jobs: Jobs = 1,
+    jobs: Jobs = None,
 ) -> None:
     """Turn a treebank into a memory of parsing steps."""
     from actr_parse.commands.harvest import harvest

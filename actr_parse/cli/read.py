@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from actr_parse.cli.parse import Jobs, ModelMemory, refuse_to_replace
+from actr_parse.cli.options import Jobs, ModelMemory, Predictors, Text, refuse_to_replace
 
 
 def command(
-    text: Annotated[str, Argument(help="A sentence, a text file, a table, trees or a corpus.")],
+    text: Text,
     model: Annotated[
         str | None, Option(metavar="NAME|FILE", help="reader, paper, ... or a model file.")
     ] = None,
@@ -30,13 +30,10 @@ def command(
     practice: Annotated[
         float | None, Option(metavar="WORDS", help="Words read before each item; 0 is a novice.")
     ] = None,
-    predictors: Annotated[
-        list[Path] | None,
-        Option(metavar="CSV", help="Further columns for each word, such as surprisal. Repeatable."),
-    ] = None,
+    predictors: Predictors = None,
     seed: Annotated[int, Option(metavar="N", help="For models with noise.")] = 0,
     out: Annotated[Path | None, Option(metavar="CSV", help="Also .tsv or .xlsx.")] = None,
-    jobs: Jobs = 1,
+    jobs: Jobs = None,
 ) -> None:
     """Predict the reading time of each word."""
     from actr_parse.commands.read import read_with_events, reading_task

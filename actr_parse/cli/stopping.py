@@ -12,7 +12,7 @@ from actr_parse.errors import InputError
 from actr_parse.jobs import JobError
 from actr_parse.progress import say
 
-FAILED, BAD_INPUT = 1, 2
+FAILED, BAD_INPUT, NOT_CONVERGED = 1, 2, 3
 _SIGNALS = [
     getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
 ]

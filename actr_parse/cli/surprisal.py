@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from actr_parse.cli.parse import Beam, Jobs
+from actr_parse.cli.options import Beam, Jobs, Text, refuse_to_replace
 
 
 def command(
-    text: Annotated[str, Argument(help="A sentence, a text file, a table, trees or a corpus.")],
+    text: Text,
     parser: Annotated[
         str,
         Option(
@@ -23,10 +23,11 @@ def command(
         int | None, Option(metavar="N", help="A neural parser's depth bound [default: its own].")
     ] = None,
     out: Annotated[Path | None, Option(metavar="CSV", help="Write the table here.")] = None,
-    jobs: Jobs = 1,
+    jobs: Jobs = None,
 ) -> None:
     """Surprisal, entropy and depth for each word of a text."""
     from actr_parse.commands.surprisal import surprisal
     from actr_parse.data.tables import write_table
 
+    refuse_to_replace(out, text)
     write_table(surprisal(text, parser, beam, jobs, max_depth), out)

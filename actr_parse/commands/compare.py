@@ -78,7 +78,7 @@ def compare(
     spillover: int | None = None,
     sentence_edges: bool | None = None,
     seed: int = 0,
-    jobs: int = 1,
+    jobs: int | None = None,
     cluster: Any = None,
     out: StrPath | None = None,
     **data_options: Any,
@@ -143,7 +143,7 @@ def compare(
 
 
 def _load(
-    given: Predictors, times: ReadingTimes, values: dict[str, pd.Series], jobs: int
+    given: Predictors, times: ReadingTimes, values: dict[str, pd.Series], jobs: int | None
 ) -> dict[str, str]:
     """Add each predictor to `values`, and say where it came from."""
     if isinstance(given, str | os.PathLike | pd.DataFrame):
@@ -173,7 +173,7 @@ def _split(name: str, source: str) -> tuple[str, str, str | None]:
     return name, source, None
 
 
-def _computed(name: str, times: ReadingTimes, jobs: int) -> pd.DataFrame:
+def _computed(name: str, times: ReadingTimes, jobs: int | None) -> pd.DataFrame:
     from actr_parse.commands.parsers import predictor_table
 
     if name not in PARSERS and not is_rival(name):

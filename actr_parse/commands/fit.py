@@ -90,7 +90,7 @@ def fit(
     from actr_parse.fitting.summary import summarise
 
     settings = SamplerSettings(draws, tune, chains, seed, jobs)
-    task = prepare(times.text, with_base_speed(model, times), memory, jobs or 1)
+    task = prepare(times.text, with_base_speed(model, times), memory, jobs)
     observations = choose_observations(task, times, all_words)
     for reason, count in observations.left_out.items():
         if reason not in times.left_out:

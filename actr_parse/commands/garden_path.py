@@ -64,7 +64,7 @@ def garden_path(
     params: Any = None,
     *,
     seed: int = 0,
-    jobs: int = 1,
+    jobs: int | None = None,
     cluster: Any = None,
     out: StrPath | None = None,
 ) -> GardenPaths:

@@ -19,7 +19,7 @@ def harvest(
     system: str = shift_reduce_harvest.SYSTEM,
     preset: str | None = None,
     learn: bool = False,
-    jobs: int = 1,
+    jobs: int | None = None,
     *,
     cluster: Any = None,
 ) -> Memory:

@@ -27,7 +27,7 @@ def parse(
     beam: int | None = None,
     lookahead: bool = True,
     gaps: bool = False,
-    jobs: int = 1,
+    jobs: int | None = None,
     *,
     cluster: Any = None,
 ) -> list[Any]:
@@ -49,7 +49,7 @@ def parse_text(
     beam: int | None,
     lookahead: bool,
     gaps: bool,
-    jobs: int,
+    jobs: int | None,
 ) -> list[Node]:
     settings = ParserSettings(beam=beam, lookahead=lookahead)
     chosen = choose_parser(memory, parser, settings)
@@ -73,7 +73,10 @@ def choose_parser(
 
 
 def run_parser(
-    chosen: Memory | StrPath, sentences: Sequence[Sentence], settings: ParserSettings, jobs: int
+    chosen: Memory | StrPath,
+    sentences: Sequence[Sentence],
+    settings: ParserSettings,
+    jobs: int | None,
 ) -> list[Parsed]:
     if isinstance(chosen, Memory):
         return parse_sentences(sentences, chosen, settings, jobs)

@@ -23,7 +23,7 @@ def predictor_table(
     parser: StrPath,
     text: Text,
     beam: int | None = None,
-    jobs: int = 1,
+    jobs: int | None = 1,
     max_depth: int | None = None,
 ) -> pd.DataFrame:
     """`item`, `zone` and `word`, then the parser's measures of each displayed word."""
@@ -41,7 +41,7 @@ def predictor_table(
 
 
 def parse_with(
-    parser: StrPath, sentences: Sequence[Sentence], beam: int | None = None, jobs: int = 1
+    parser: StrPath, sentences: Sequence[Sentence], beam: int | None = None, jobs: int | None = 1
 ) -> list[Node]:
     """The best tree for each sentence, from its words alone."""
     if _is_rival(parser):
@@ -83,7 +83,9 @@ def neural_file(parser: StrPath) -> Path:
     return path
 
 
-def _memory_measures(source: StrPath, text: Text, beam: int | None, jobs: int) -> pd.DataFrame:
+def _memory_measures(
+    source: StrPath, text: Text, beam: int | None, jobs: int | None
+) -> pd.DataFrame:
     from actr_parse.memory.store import load_memory
     from actr_parse.parsing.process import process
     from actr_parse.parsing.settings import ParserSettings

@@ -32,7 +32,7 @@ def reading_task(
     off: Sequence[str] = (),
     practice: float | None = None,
     predictors: Sequence[Any] = (),
-    jobs: int = 1,
+    jobs: int | None = None,
 ) -> Task:
     """The text, parsed and ready for the model to read."""
     chosen, loaded = resolve(model, memory, params)
@@ -46,7 +46,7 @@ def reading_task(
     return prepare(shown, replace(changed, draws=chosen.draws), loaded, jobs)
 
 
-def read_with_events(task: Task, engine: str, seed: int, jobs: int = 1) -> Reading:
+def read_with_events(task: Task, engine: str, seed: int, jobs: int | None = None) -> Reading:
     reading = task.read(engine=engine, seed=seed, jobs=jobs)
     return Reading(with_intervals(task, reading.words), reading.events)
 
@@ -63,7 +63,7 @@ def read(
     practice: float | None = None,
     predictors: Sequence[Any] = (),
     seed: int = 0,
-    jobs: int = 1,
+    jobs: int | None = None,
     cluster: Any = None,
 ) -> pd.DataFrame:
     """A row for each displayed word, with `predicted_ms` and the parts that add up to it.

@@ -15,7 +15,7 @@ def surprisal(
     text: Any,
     parser: StrPath | None = NEURAL,
     beam: int | None = None,
-    jobs: int = 1,
+    jobs: int | None = None,
     max_depth: int | None = None,
     *,
     cluster: Any = None,

@@ -3,13 +3,15 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from actr_parse.data import downloads
 from actr_parse.errors import InputError, suggestion
 from actr_parse.files import cache_dir
 from actr_parse.progress import say
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -67,8 +69,10 @@ def is_present(name: str) -> bool:
     return all((folder / pin.path).is_file() for pin in downloads.pins(source))
 
 
-def list_corpora() -> pd.DataFrame:
+def list_corpora() -> "pd.DataFrame":
     """Each corpus, its terms, and whether it is on this computer."""
+    import pandas as pd  # `harvest` has no other use for it
+
     rows = [(name, is_present(name), c.holds, c.terms) for name, c in CORPORA.items()]
     return pd.DataFrame(rows, columns=["name", "present", "holds", "terms"])
 

@@ -1,6 +1,5 @@
 """How much to sample, what comes back, and whether it converged."""
 
-import os
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +8,7 @@ import xarray as xr
 from actr_parse.arrays import Floats
 from actr_parse.errors import InputError
 from actr_parse.fitting.libraries import az, quietly
+from actr_parse.jobs.local import cores
 
 MAX_DRAWS = 1_000_000
 MAX_DIVERGENT_SHARE = 0.001
@@ -34,7 +34,7 @@ class SamplerSettings:
 
     @property
     def cores(self) -> int:
-        return min(self.chains, self.jobs or os.cpu_count() or 1)
+        return min(self.chains, self.jobs or cores())
 
 
 @dataclass(frozen=True)

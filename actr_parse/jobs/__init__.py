@@ -1,5 +1,6 @@
 """The one way in which work is spread over cores and machines, and resumed after a stop."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import ContextVar
@@ -73,15 +74,19 @@ def was_resumed() -> bool:
 
 
 def run_parts(
-    work: Callable[[T], R], parts: Sequence[T], jobs: int, description: str, threads: bool = False
+    work: Callable[[T], R],
+    parts: Sequence[T],
+    jobs: int | None,
+    description: str,
+    threads: bool = False,
 ) -> list[R]:
     """`work` on each part, in order. Results do not depend on where the parts ran.
 
     `work` and the parts must pickle, and hold everything that the results depend on: a file as a
     `PortableFile`. `codec` lists what results may be made of. `threads` is for work that releases
-    Python's lock.
+    Python's lock. Without `jobs`, the first part's time tells how many processes would pay.
     """
-    if jobs < 1:
+    if jobs is not None and jobs < 1:
         raise InputError(f"--jobs must be at least 1, not {jobs}.")
     # Sums are rounded differently by different numbers of threads.
     with long_job() as job, threadpool_limits(1):
@@ -89,11 +94,22 @@ def run_parts(
         results: dict[int, R] = kept.load(description)
         waiting = {number: part for number, part in enumerate(parts) if number not in results}
         bar = Bar(description, len(parts), len(results))
-        with _start(job, work, waiting, min(jobs, len(waiting)), threads, bar) as finished, bar:
+
+        def keep(number: int, result: R) -> None:
+            results[number] = result
+            kept.add(number, result)
+            bar.update(number, 1)
+
+        if jobs is None and job.client is None and waiting:
+            number, began = min(waiting), time.perf_counter()
+            keep(number, work(waiting.pop(number)))
+            jobs = local.jobs_that_pay((time.perf_counter() - began) * len(waiting))
+        with (
+            _start(job, work, waiting, min(jobs or 1, len(waiting)), threads, bar) as finished,
+            bar,
+        ):
             for number, result in finished:
-                results[number] = result
-                kept.add(number, result)
-                bar.update(number, 1)
+                keep(number, result)
     return [results[number] for number in range(len(parts))]
 
 

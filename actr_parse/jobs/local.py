@@ -21,6 +21,9 @@ Work = Callable[[Any], Any]
 Parts = dict[int, Any]
 Finished = Iterator[tuple[int, Any]]
 
+MOST_UNASKED = 8  # processes, so that a default run does not take over a shared server
+FORK_PAYS_S, NEW_PROCESS_PAYS_S = 1.0, 15.0  # a new process must load everything again
+
 _listener: ContextVar[Callable[[float], None] | None] = ContextVar("listener", default=None)
 _inherited: list[Any] = []
 
@@ -72,15 +75,35 @@ def in_threads(work: Work, parts: Parts, jobs: int, bar: Bar) -> Iterator[Finish
         pool.shutdown(cancel_futures=True)
 
 
+def cores() -> int:
+    """Those that this process may use, which under a job scheduler are not all."""
+    from joblib import cpu_count
+
+    return cpu_count()
+
+
+def _uses_gpu() -> bool:
+    torch = sys.modules.get("torch")
+    return bool(torch and torch.cuda.is_initialized())
+
+
 def can_fork() -> bool:
     """A fork starts with libraries and memories loaded, but without its parent's other threads."""
-    torch = sys.modules.get("torch")
     return (
         sys.platform == "linux"
         and threading.active_count() == 1
         and "mixedlm" not in sys.modules  # it would wait for its own pool of threads
-        and not (torch and torch.cuda.is_initialized())
+        and not _uses_gpu()
     )
+
+
+def jobs_that_pay(seconds: float) -> int:
+    """For work that takes one process so long. A process that is itself a worker starts none."""
+    if seconds < (FORK_PAYS_S if can_fork() else NEW_PROCESS_PAYS_S) or _uses_gpu():
+        return 1
+    from multiprocessing import parent_process
+
+    return 1 if parent_process() else min(cores(), MOST_UNASKED)
 
 
 def _become_worker(parent: int) -> None:

@@ -42,13 +42,17 @@ def best_trees(
     sentences: Sequence[Sentence],
     beam: int | None = None,
     max_depth: int | None = None,
-    jobs: int = 1,
+    jobs: int | None = 1,
 ) -> list[Node]:
     return _run(Parser.trees, path, sentences, beam, max_depth, jobs)
 
 
 def word_measures(
-    path: Path, text: Text, beam: int | None = None, max_depth: int | None = None, jobs: int = 1
+    path: Path,
+    text: Text,
+    beam: int | None = None,
+    max_depth: int | None = None,
+    jobs: int | None = 1,
 ) -> pd.DataFrame:
     """A row per displayed word: its tokens' surprisals summed, and the beam after the last."""
     tables = _run(Parser.measures, path, text.sentences, beam, max_depth, jobs)
@@ -67,7 +71,7 @@ def _run(
     sentences: Sequence[Sentence],
     beam: int | None,
     max_depth: int | None,
-    jobs: int,
+    jobs: int | None,
 ) -> list[R]:
     width = DEFAULT_BEAM if beam is None else beam
     trained_depth = cached_parser(path).settings.max_depth

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 __all__ = ["explain", "harvest", "hypotheses", "parse_sentences", "process_sentences"]
 
 
-def harvest(treebank: "Treebank", jobs: int = 1) -> Memory:
+def harvest(treebank: "Treebank", jobs: int | None = 1) -> Memory:
     from actr_parse.parsing import left_corner_harvest  # reading has no use for it
 
     return left_corner_harvest.harvest(treebank, jobs)

@@ -67,7 +67,7 @@ class Uses(NamedTuple):
     chosen: np.ndarray | None = None  # the uses that attention is learned from, if not all
 
 
-def harvest(treebank: "Treebank", jobs: int = 1) -> Memory:
+def harvest(treebank: "Treebank", jobs: int | None = 1) -> Memory:
     trees = treebank.trees
     parts = [trees[at : at + _TREES_PER_PART] for at in range(0, len(trees), _TREES_PER_PART)]
     derived = run_parts(_derive, parts, jobs, "Deriving trees")
@@ -184,7 +184,7 @@ def _lexical_uses(sentences: list[list[Steps]], symbols: Symbols, tags: Uses) ->
     }
 
 
-def _learn_all(uses: dict[str, Uses], jobs: int, description: str) -> dict[str, Learned]:
+def _learn_all(uses: dict[str, Uses], jobs: int | None, description: str) -> dict[str, Learned]:
     return dict(zip(uses, run_parts(_learn, list(uses.values()), jobs, description), strict=True))
 
 

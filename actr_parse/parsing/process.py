@@ -12,7 +12,7 @@ from actr_parse.parsing.settings import ParserSettings
 from actr_parse.parsing.systems import in_parts, system_module
 
 
-def process(text: Text, memory: Memory, settings: ParserSettings, jobs: int = 1) -> Parse:
+def process(text: Text, memory: Memory, settings: ParserSettings, jobs: int | None = 1) -> Parse:
     """What the reading model needs to know about each displayed word."""
     work = system_module(memory.system).process_sentences
     parts = in_parts(work, text.sentences, memory, settings, jobs)
@@ -31,7 +31,7 @@ def process(text: Text, memory: Memory, settings: ParserSettings, jobs: int = 1)
 
 
 def lookahead_activation(
-    text: Text, memory: Memory, settings: ParserSettings, jobs: int = 1
+    text: Text, memory: Memory, settings: ParserSettings, jobs: int | None = 1
 ) -> Floats:
     """Each displayed word's mean step activation with the next word in view, as in the paper.
 

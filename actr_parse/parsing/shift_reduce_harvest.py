@@ -128,7 +128,9 @@ def _learned(table: ChunkTable, uses: Uses, outcomes: np.ndarray) -> ChunkTable:
     )
 
 
-def harvest(treebank: Treebank, preset: Preset, learn: bool = False, jobs: int = 1) -> Memory:
+def harvest(
+    treebank: Treebank, preset: Preset, learn: bool = False, jobs: int | None = 1
+) -> Memory:
     """A memory of the treebank, with the preset's weights or, if `learn`, with learned ones."""
     if learn and not preset.noise:
         raise InputError("The paper's weights are all 1. Leave out --preset paper, or --learn.")

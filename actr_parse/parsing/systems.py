@@ -17,7 +17,7 @@ R = TypeVar("R")
 
 SYSTEMS = ("shift-reduce", "left-corner")
 # Many parts keep every core busy to the end, and each costs a few milliseconds.
-_PARTS, _FEWEST_SENTENCES, _MOST_SENTENCES = 64, 50, 200
+_PARTS, _FEWEST_SENTENCES, _MOST_SENTENCES = 64, 25, 200
 
 
 def system_module(system: str) -> ModuleType:
@@ -38,7 +38,7 @@ def in_parts(
     sentences: Sequence[Sentence],
     memory: Memory,
     settings: ParserSettings,
-    jobs: int,
+    jobs: int | None,
 ) -> list[R]:
     sentences = [as_seen(sentence, settings) for sentence in sentences]
     size = min(max(len(sentences) // _PARTS, _FEWEST_SENTENCES), _MOST_SENTENCES)
@@ -47,7 +47,7 @@ def in_parts(
 
 
 def parse_sentences(
-    sentences: Sequence[Sentence], memory: Memory, settings: ParserSettings, jobs: int = 1
+    sentences: Sequence[Sentence], memory: Memory, settings: ParserSettings, jobs: int | None = 1
 ) -> list[Parsed]:
     work = system_module(memory.system).parse_sentences
     return [parsed for part in in_parts(work, sentences, memory, settings, jobs) for parsed in part]

@@ -1,6 +1,7 @@
 """Every long job gives one process's result on two cores, on a cluster, and when resumed."""
 
 import json
+import operator
 import os
 import socket
 import subprocess
@@ -174,3 +175,14 @@ def test_without_the_extra(cli, monkeypatch):
     monkeypatch.delitem(sys.modules, "actr_parse.jobs.cluster", raising=False)
     ended = cli("parse", "Dogs bark.", "--cluster", "nonsense://")
     assert ended.status == 2 and "'.[cluster]'" in ended.err
+
+
+def test_unasked_only_long_work_is_spread(monkeypatch):
+    monkeypatch.setattr(local, "cores", lambda: 2)
+    monkeypatch.setattr("multiprocessing.parent_process", lambda: None)
+    assert set(run_parts(operator.call, [os.getpid] * 3, None, "Working")) == {os.getpid()}
+    assert local.jobs_that_pay(0.5) == 1
+    assert local.jobs_that_pay(100) == 2
+    monkeypatch.setattr(local, "jobs_that_pay", lambda seconds: 2)
+    first, *others = run_parts(operator.call, [os.getpid] * 3, None, "Working")
+    assert first == os.getpid() not in others

@@ -32,7 +32,9 @@ def _kind_and_argument(name: str) -> tuple[str, str]:
     return kind, argument
 
 
-def rival_table(name: str, text: Text, beam: int | None = None, jobs: int = 1) -> pd.DataFrame:
+def rival_table(
+    name: str, text: Text, beam: int | None = None, jobs: int | None = 1
+) -> pd.DataFrame:
     """`item`, `zone`, `word`, and the rival's own columns."""
     kind, argument = _kind_and_argument(name)
     if beam is not None and kind not in ("pcfg", "boston"):
@@ -58,7 +60,7 @@ def rival_table(name: str, text: Text, beam: int | None = None, jobs: int = 1) -
 
 
 def rival_trees(
-    name: str, sentences: Sequence[Sentence], beam: int | None = None, jobs: int = 1
+    name: str, sentences: Sequence[Sentence], beam: int | None = None, jobs: int | None = 1
 ) -> list[Node]:
     kind, argument = _kind_and_argument(name)
     if kind != "pcfg":
@@ -108,7 +110,7 @@ def _grammar_file(treebank: str) -> Path:
     return training_data.trained_grammar(treebank) if treebank else pcfg.SHIPPED
 
 
-def _pcfg_measures(treebank: str, text: Text, beam: int | None, jobs: int) -> pd.DataFrame:
+def _pcfg_measures(treebank: str, text: Text, beam: int | None, jobs: int | None) -> pd.DataFrame:
     from actr_parse.analysis.rivals.pcfg import analyse_sentences
 
     grammar = _grammar_file(treebank)

@@ -176,7 +176,7 @@ def _part_costs(
     return costs
 
 
-def retrieval_costs(sentences: Sequence[Sentence], parses: int, jobs: int = 1) -> np.ndarray:
+def retrieval_costs(sentences: Sequence[Sentence], parses: int, jobs: int | None = 1) -> np.ndarray:
     """Milliseconds for each token."""
     memory, settings = load_memory("left-corner"), ParserSettings(beam=parses)
     return np.concatenate(in_parts(_part_costs, sentences, memory, settings, jobs))

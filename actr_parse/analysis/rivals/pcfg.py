@@ -80,7 +80,7 @@ def _analyse_part(
 
 
 def analyse_sentences(
-    sentences: Sequence[Sentence], path: Path, beam: int | None, jobs: int, to_the_end: bool
+    sentences: Sequence[Sentence], path: Path, beam: int | None, jobs: int | None, to_the_end: bool
 ) -> list[Analysis]:
     beam = BEAM if beam is None else beam
     if not 1 <= beam <= MAX_BEAM:
