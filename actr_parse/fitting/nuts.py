@@ -30,15 +30,24 @@ class _Attempt(NamedTuple):
     low_rank: bool = True  # learn the correlations anew, in case those at the mode mislead
 
 
-# By the operations in a gradient. Few data leave a curved posterior, which needs small steps and
-# can afford them; many data leave a nearly normal one.
-ATTEMPTS = (
-    (30_000, (_Attempt(1000, 500, 0.95), _Attempt(2000, 1000, 0.99), _Attempt(5000, 2000, 0.997))),
-    (500_000, (_Attempt(1000, 300, 0.85, 6, False), _Attempt(2000, 800, 0.97))),
-    # A richer model has parameters that the data hardly bound, and their tails are steep.
-    (2_000_000, (_Attempt(800, 300, 0.95, 6, False), _Attempt(2000, 800, 0.98))),
-    (np.inf, (_Attempt(700, 100, 0.88, 5, False), _Attempt(1200, 200, 0.95, 6, False))),
-)
+CHEAP, DEAR = 30_000, 1_500_000  # operations in a gradient
+WELL_FIXED_SD = 0.15  # on the sampled scale, which is mostly the logarithm
+
+
+def _attempts(operations: int, well_fixed: bool) -> list[_Attempt]:
+    """How to sample at first, and then each time that fails.
+
+    Few data leave a curved posterior, which needs small steps and can afford them. Data that fix
+    every parameter well leave a nearly normal one. Otherwise some tails are steep.
+    """
+    if operations <= CHEAP:
+        return [_Attempt(1000, 500, 0.95), _Attempt(2000, 1000, 0.99), _Attempt(5000, 2000, 0.997)]
+    if operations <= DEAR and well_fixed:
+        return [_Attempt(1000, 300, 0.85, 6, False), _Attempt(2000, 800, 0.97)]
+    if operations <= DEAR:
+        return [_Attempt(800, 300, 0.95, 6, False), _Attempt(2000, 800, 0.98)]
+    careful = [_Attempt(700, 100, 0.88, 5, False), _Attempt(1200, 200, 0.95, 6, False)]
+    return [_Attempt(700, 100, 0.7, 4, False), *careful] if well_fixed else careful
 
 
 def _chain(
@@ -111,7 +120,9 @@ def sample_nuts(problem: Problem, modes: Modes, settings: SamplerSettings) -> Sa
     operations = problem.design().cost
     if operations < THREADED_OPERATIONS:
         settings = replace(settings, jobs=1)
-    first, *retries = next(attempts for most, attempts in ATTEMPTS if operations <= most)
+    own = [problem.names.index(name) for name in problem.task.model.free]
+    well_fixed = np.linalg.norm(modes.scale[own], axis=1).max() < WELL_FIXED_SD
+    first, *retries = _attempts(operations, well_fixed)
     sample = _run(problem, modes, settings, first)
     for attempt in retries if settings.draws is None else ():
         problems = convergence_problems(sample, problem.names, STRICT)
