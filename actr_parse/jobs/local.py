@@ -6,6 +6,7 @@ import signal
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future, as_completed
 from contextlib import closing, contextmanager
@@ -150,7 +151,10 @@ def in_forks(work: Work, parts: Parts, jobs: int) -> Iterator[Finished]:
     pool = ProcessPoolExecutor(jobs, fork, _become_fork, (os.getpid(), work, parts))
     with _reporting_deaths(), pool:
         try:
-            yield _as_finished({pool.submit(_inherited_part, number): number for number in parts})
+            with warnings.catch_warnings():  # of BLAS's threads, which it makes anew after a fork
+                warnings.filterwarnings("ignore", "This process .* is multi-threaded")
+                futures = {pool.submit(_inherited_part, number): number for number in parts}
+            yield _as_finished(futures)
         except BaseException:
             for worker in set(fork.active_children()) - others:
                 worker.kill()
@@ -164,8 +168,6 @@ def _numbered(work: Work, number: int, part: Any) -> tuple[int, Any]:
 
 @contextmanager
 def in_new_processes(work: Work, parts: Parts, jobs: int) -> Iterator[Finished]:
-    import warnings
-
     from joblib import Parallel, delayed
 
     pool = Parallel(

@@ -30,11 +30,22 @@ class Compiler:
         self._open = frozenset(map(fx.name, names))
         self._settled: dict[Formula, Formula] = {}
         self._columns: dict[tuple[Formula, str], Floats] = {}
+        self._templates: dict[tuple[int, bool], Template] = {}
 
-    def template(self, shape: int, detailed: bool) -> Template:
-        steps = [s._replace(seconds=self._settle(s.seconds)) for s in self.recording.shapes[shape]]
+    def templates(self, shapes: Sequence[int], detailed: bool) -> tuple[list[Template], set[str]]:
+        """One for each shape, and the registers that any of them reads."""
         detailed = detailed or bool(self.program.searched)
-        return Template(steps, self._classify, self.program.tallied, detailed)
+        whole = [self._template(shape, detailed) for shape in shapes]
+        read = {PRESS}.union(*(template.reads for template in whole))
+        return [template.pruned(frozenset(read)) for template in whole], read
+
+    def _template(self, shape: int, detailed: bool) -> Template:
+        if (shape, detailed) not in self._templates:
+            steps = self.recording.shapes[shape]
+            settled = [step._replace(seconds=self._settle(step.seconds)) for step in steps]
+            template = Template(settled, self._classify, self.program.tallied, detailed)
+            self._templates[shape, detailed] = template
+        return self._templates[shape, detailed]
 
     def column(self, formula: Formula, source: str) -> Floats:
         if (formula, source) not in self._columns:
@@ -71,13 +82,9 @@ class Layout:
         self._constant_count = 0
         self._shared: dict[Formula, int] = {fx.name(n): i for i, n in enumerate(compiler.names)}
         self._preamble: list[tuple[int, int, int]] = []
-        self._columns: dict[tuple[Formula, str, int, int, int], Places] = {}
 
         distinct, which = np.unique(shapes, return_inverse=True)
-        templates = [compiler.template(shape, detailed) for shape in distinct]
-        read = {PRESS}.union(*(template.reads() for template in templates))
-        for template in templates:
-            template.prune(read)
+        templates, read = compiler.templates(distinct.tolist(), detailed)
         words = np.split(np.argsort(which, kind="stable"), np.cumsum(np.bincount(which))[:-1])
         self._groups = list(zip(templates, words, strict=True))
         self._first = np.cumsum([0, *np.array([len(t.operations) for t in templates])[which]])
@@ -97,11 +104,13 @@ class Layout:
     def tape(self, outputs: Places) -> Tape:
         body = np.empty((3, self._first[-1]), dtype=np.int64)
         for template, words in self._groups:
-            first = self._first[words]
-            for offset, (code, left, right) in enumerate(template.operations):
-                at = first + offset
-                body[0, at] = code
-                body[1, at], body[2, at] = self._place(left, words), self._place(right, words)
+            codes, sides, outside = template.table
+            at = np.arange(len(codes))[:, None] + self._first[words]
+            places = np.empty((len(codes) + len(outside), len(words)), np.int64)
+            places[: len(codes)] = _WORD + at
+            for row, operand in enumerate(outside, len(codes)):
+                places[row] = self._place(operand, words)
+            body[0, at], body[1:, at] = codes[:, None], places[sides]
         preamble = np.array(self._preamble, dtype=np.int64).reshape(-1, 3).T
         codes, left, right = np.concatenate([preamble, body], axis=1)
         count = len(self.compiler.names)
@@ -146,20 +155,16 @@ class Layout:
         what, source, about, nth = key
         entries = self.facts.starts(source)[self.rows[words] + about] + nth - 1
         if kind == "column":
-            if (*key, words[0]) not in self._columns:
-                values = self.compiler.column(what, source)[entries]
-                self._columns[*key, words[0]] = self._keep(values)
-            return self._columns[*key, words[0]]
+            return self._keep(self.compiler.column(what, source)[entries])
         linked = words + self.facts.column(source, what)[entries].astype(int) - self.rows[words]
         shown = (self._passage_start[words] <= linked) & (linked <= words)
         onsets = self._registers[PRESS][np.where(shown, linked, 0)]
         return np.where(shown, onsets, self._share(fx.number(-LIFETIME_S)))
 
     def _keep(self, values: Floats) -> Places:
-        distinct, which = np.unique(values, return_inverse=True)
-        self._constants.append(distinct)
-        self._constant_count += len(distinct)
-        return _CONSTANT + self._constant_count - len(distinct) + which
+        self._constants.append(values)
+        self._constant_count += len(values)
+        return _CONSTANT + np.arange(self._constant_count - len(values), self._constant_count)
 
     def _share(self, formula: Formula) -> int:
         if formula not in self._shared:

@@ -1,8 +1,13 @@
 """One shape of word, as operations whose operands are relative to the word."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
+from functools import cached_property
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from actr_parse.arrays import Longs
 from actr_parse.reading import formula as fx
 from actr_parse.reading.formula import Formula
 from actr_parse.reading.recorder import Step
@@ -46,6 +51,7 @@ class Template:
     ) -> None:
         self.operations: list[tuple[int, Operand, Operand]] = []
         self._classify = classify
+        self._pruned: dict[frozenset[str], Template] = {}
         self._known: dict[tuple[int, Operand, Operand], Operand] = {}
         self._ends: dict[str, Moment] = {}
         self._spans: list[tuple[Moment, Moment]] = []
@@ -69,8 +75,14 @@ class Template:
         self.starts = [self._settle(start) for start, _ in spans]
         self.ends = [self._settle(end) for _, end in spans]
 
-    def prune(self, wanted: set[str]) -> None:
-        """Drop the operations that only serve registers which no word reads."""
+    def pruned(self, wanted: frozenset[str]) -> "Template":
+        """Without the operations that only serve registers which no word reads."""
+        if wanted not in self._pruned:
+            self._pruned[wanted] = copy(self)
+            self._pruned[wanted]._prune(wanted)
+        return self._pruned[wanted]
+
+    def _prune(self, wanted: frozenset[str]) -> None:
         self.registers = {m: end for m, end in self.registers.items() if m in wanted}
         live = {self.duration, *self.registers.values(), *self.starts, *self.ends}
         for index in reversed(range(len(self.operations))):
@@ -88,6 +100,19 @@ class Template:
         self.duration = move(self.duration)
         self.starts, self.ends = list(map(move, self.starts)), list(map(move, self.ends))
 
+    @cached_property
+    def table(self) -> tuple[Longs, Longs, list[Operand]]:
+        """The operations' codes, their two sides, and the operands from outside the word.
+
+        A side is an operation's number or, counting on from the last, an outside operand's.
+        """
+        codes, *sides = zip(*self.operations, strict=True)
+        outside = list(dict.fromkeys(o for side in sides for o in side if o.kind != "local"))
+        places = {operand: place for place, operand in enumerate(outside, len(codes))}
+        numbered = [[places.get(operand, operand.key) for operand in side] for side in sides]
+        return np.array(codes), np.array(numbered), outside
+
+    @cached_property
     def reads(self) -> set[str]:
         operands = [operand for _, *pair in self.operations for operand in pair]
         return {key for kind, key in [*operands, *self.starts, *self.ends] if kind == "register"}
