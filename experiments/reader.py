@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 import actr_parse
+from actr_parse.analysis.held_out import r_squared
 from actr_parse.data.predictors import attach_columns
 from actr_parse.data.times import load_times
 from actr_parse.files import bundled
@@ -44,10 +45,6 @@ def variants(model):
         "No steps, wh-retrieval or reanalysis": no_syntax,
         "No parser at all": fixed(no_syntax, context_weight=0),
     }
-
-
-def r_squared(observed, predicted):
-    return 1 - np.mean((observed - predicted) ** 2) / observed.var(ddof=0)
 
 
 def held_out(task, times):

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from actr_parse.data import tables
-from actr_parse.data.observed import ReadingTimes
-from actr_parse.data.predictors import KEYS, match_rows
+from actr_parse.data.observed import ReadingTimes, covered
+from actr_parse.data.predictors import match_rows
+from actr_parse.data.text import KEYS
 from actr_parse.errors import InputError, suggestion
 from actr_parse.files import StrPath
 
@@ -23,7 +24,9 @@ def read_predictors(
     """
     label = str(name if isinstance(source, pd.DataFrame) else source)
     table = tables.read_table(source, (*KEYS, *MAIN_COLUMNS, *([column] if column else [])))
-    places = match_rows(table, times.text.words, label, _timed(times))
+    # A table may lack the words that nobody was timed on, as `fit`'s does.
+    timed = covered(times.observations, len(times.text.words))
+    places = match_rows(table, times.text.words, label, timed)
     columns = {}
     for chosen in _choose(table, name, column, label):
         values = np.append(tables.numbers(table, chosen, label).to_numpy(), np.nan)
@@ -39,18 +42,7 @@ def _choose(table: pd.DataFrame, name: str, column: str | None, label: str) -> l
         return [column]
     if main := [wanted for wanted in (name, *MAIN_COLUMNS) if wanted in others]:
         return main[:1]
-    # One bad cell must not turn a predictor into a column of labels, which would go untested.
-    numeric = [
-        other for other in others if table[other].str.fullmatch(r"[-+.,\deE]*\d").mean() > 0.5
-    ]
+    numeric = [other for other in others if tables.is_mostly_numbers(table[other])]
     if not numeric:
         raise InputError(f"{label}: no column of numbers besides item and zone.")
     return numeric
-
-
-def _timed(times: ReadingTimes) -> np.ndarray:
-    """Which words lie in some observation. A table may lack the others, as `fit`'s does."""
-    spans, size = times.observations, len(times.text.words) + 1
-    opened = np.bincount(spans["first_row"], minlength=size)
-    closed = np.bincount(spans["last_row"] + 1, minlength=size)
-    return np.cumsum(opened - closed)[:-1] > 0

@@ -41,7 +41,7 @@ def cross_validate(
 
 
 def r_squared(observed: np.ndarray, predicted: np.ndarray) -> float:
-    return float(1 - np.mean((observed - predicted) ** 2) / observed.var())
+    return float(1 - np.mean((observed - predicted) ** 2) / np.var(observed))
 
 
 def paired_permutation_p(

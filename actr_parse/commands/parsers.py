@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from actr_parse.analysis import rivals
-from actr_parse.data.text import Sentence, Text
+from actr_parse.data.text import KEYS, Sentence, Text
 from actr_parse.errors import InputError, suggestion
 from actr_parse.files import StrPath, bundled
 from actr_parse.neural import require_extra
@@ -16,7 +16,6 @@ from actr_parse.trees.node import Node
 
 NEURAL = "neural"
 MEMORY = "left-corner"
-KEYS = ["item", "zone", "word"]
 
 
 def predictor_table(

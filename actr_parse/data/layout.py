@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from actr_parse.data.tables import identifiers, numbers, refuse_row, refuse_rows, typed
-from actr_parse.data.text import Sentence, Text
+from actr_parse.data.text import KEYS, Sentence, Text
 from actr_parse.data.tokens import has_letters, sentence_ends, tokenise
 from actr_parse.errors import InputError
 
@@ -149,7 +149,7 @@ def build_text(cells: pd.DataFrame, source: str, regions: bool = False) -> tuple
     columns["word"] = spelt.array
     if regions and sizes.max() > 1:
         columns["region"] = cells["zone"].to_numpy()[cell]
-    for name in cells.columns.drop(["item", "zone", "word"], errors="ignore"):
+    for name in cells.columns.drop(KEYS, errors="ignore"):
         convert = identifiers if name in ("item_id", "condition", "experiment") else typed
         columns[name] = convert(cells[name]).array[cell]
     tags = None
@@ -220,7 +220,7 @@ def locate(table: pd.DataFrame, text: Text, source: str) -> tuple[Rows, Rows]:
     stops = np.append(starts[1:], len(words))
     known = {tuple(key): place for place, key in enumerate(places.iloc[starts].to_numpy())}
 
-    groups = codes(table, ["item", "zone", "word"])
+    groups = codes(table, KEYS)
     distinct = table.filter(["item", "item_id", "condition", "zone", "word"]).iloc[firsts(groups)]
     shown = words["word"].tolist()
     found = []

@@ -8,7 +8,7 @@ import pandas as pd
 
 from actr_parse.data.corpora import READERS_SUBSET, corpus_path
 from actr_parse.data.tables import numbers, read_table, require
-from actr_parse.data.text import Sentence, Text
+from actr_parse.data.text import KEYS, Sentence, Text
 from actr_parse.errors import InputError
 from actr_parse.files import read_text
 from actr_parse.trees.node import tagged_words
@@ -52,7 +52,7 @@ def stories() -> Text:
             f"{folder / TREES}: its tokens do not line up with {WORDS}. "
             "Run `actr-parse data fetch natural-stories` to repair the corpus."
         )
-    return Text(words[["item", "zone", "word"]], tuple(sentences), continuous=True)
+    return Text(words[KEYS], tuple(sentences), continuous=True)
 
 
 def means(alignment: str) -> tuple[pd.DataFrame, Path]:

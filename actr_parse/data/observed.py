@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from actr_parse.data.text import Text
 
@@ -21,3 +23,10 @@ class ReadingTimes:
     observations: pd.DataFrame
     left_out: dict[str, int] = field(default_factory=dict)
     hashes: dict[str, str] = field(default_factory=dict)
+
+
+def covered(observations: pd.DataFrame, words: int) -> NDArray[np.bool_]:
+    """For each of a text's rows, whether it lies in some observation."""
+    opened = np.bincount(observations["first_row"], minlength=words + 1)
+    closed = np.bincount(observations["last_row"] + 1, minlength=words + 1)
+    return np.cumsum(opened - closed)[:-1] > 0

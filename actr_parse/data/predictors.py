@@ -7,11 +7,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from actr_parse.data import tables
-from actr_parse.data.text import Text
+from actr_parse.data.text import KEYS, Text
 from actr_parse.errors import InputError
 from actr_parse.files import StrPath
 
-KEYS = ("item", "zone", "word")
 _DESIGN = ("item_id", "condition", "experiment", "region")
 
 
@@ -34,7 +33,7 @@ def match_rows(
     if not bad.any():
         return places
     row = int(bad.argmax())
-    item, zone, word = words.iloc[row][list(KEYS)]
+    item, zone, word = words.iloc[row][KEYS]
     total = f"{bad.sum():,} of {len(words):,} words do not match."
     if places[row] < 0:
         raise InputError(
@@ -56,14 +55,9 @@ def attach_columns(text: Text, source: StrPath | pd.DataFrame) -> Text:
     added = {}
     for name in table.columns.drop([*KEYS, *_DESIGN], errors="ignore"):
         values = tables.typed(table[name])
-        # One bad cell must not turn a column of numbers into one of labels.
-        if not pd.api.types.is_numeric_dtype(values) and _is_mostly_numbers(values):
+        if not pd.api.types.is_numeric_dtype(values) and tables.is_mostly_numbers(values):
             values = tables.numbers(table, name, label)
         added[name] = values.set_axis(text.words.index)
         if name in text.words and not added[name].equals(text.words[name]):
             raise InputError(f"{label}: the words already have a column '{name}'. Rename this one.")
     return replace(text, words=text.words.assign(**added))
-
-
-def _is_mostly_numbers(cells: pd.Series) -> bool:
-    return bool(cells.str.fullmatch(r"[-+.,\deE]*\d").mean() > 0.5)

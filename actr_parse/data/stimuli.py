@@ -11,7 +11,7 @@ import pandas as pd
 from actr_parse.data import exports, grids, layout, natural_stories, tables
 from actr_parse.data.columns import STIMULUS_NAMES, TIME_NAMES, every_name, with_our_names
 from actr_parse.data.corpora import CORPORA
-from actr_parse.data.text import Sentence, Text
+from actr_parse.data.text import KEYS, Sentence, Text
 from actr_parse.data.tokens import detokenise
 from actr_parse.data.treebanks import load_treebank
 from actr_parse.errors import InputError, suggestion
@@ -176,4 +176,4 @@ def from_trees(trees: Iterable[Node]) -> Text:
         words, places = detokenise(tokens)
         sentences.append(Sentence(tokens, tuple(len(rows) + at for at in places), tags, tree))
         rows += [(item, zone, word) for zone, word in enumerate(words, 1)]
-    return Text(pd.DataFrame(rows, columns=["item", "zone", "word"]), tuple(sentences))
+    return Text(pd.DataFrame(rows, columns=KEYS), tuple(sentences))

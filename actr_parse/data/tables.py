@@ -158,6 +158,11 @@ def numbers(table: pd.DataFrame, column: str, source: object, whole: bool = Fals
     return pd.Series(values[codes], index=table.index, dtype="int64" if whole else float)
 
 
+def is_mostly_numbers(cells: pd.Series) -> bool:
+    """One bad cell must not turn a column of numbers into one of labels, which goes unchecked."""
+    return bool(cells.str.fullmatch(r"[-+.,\deE]*\d").mean() > 0.5)
+
+
 def identifiers(cells: pd.Series) -> pd.Series:
     """Integers if every cell is plainly one; 007 and 1.10 are names, and stay text."""
     plain = pd.Series(cells.unique(), dtype=str).str.fullmatch(r"0|[1-9][0-9]{0,14}").all()

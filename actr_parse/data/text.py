@@ -6,6 +6,8 @@ import pandas as pd
 
 from actr_parse.trees.node import Node
 
+KEYS = ["item", "zone", "word"]  # the columns that name a word in every table
+
 
 @dataclass(frozen=True)
 class Sentence:

@@ -121,7 +121,7 @@ def sample_nuts(problem: Problem, modes: Modes, settings: SamplerSettings) -> Sa
     if operations < THREADED_OPERATIONS:
         settings = replace(settings, jobs=1)
     own = [problem.names.index(name) for name in problem.task.model.free]
-    well_fixed = np.linalg.norm(modes.scale[own], axis=1).max() < WELL_FIXED_SD
+    well_fixed = bool(np.linalg.norm(modes.scale[own], axis=1).max() < WELL_FIXED_SD)
     first, *retries = _attempts(operations, well_fixed)
     sample = _run(problem, modes, settings, first)
     for attempt in retries if settings.draws is None else ():

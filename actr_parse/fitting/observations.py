@@ -8,6 +8,7 @@ import pandas as pd
 
 from actr_parse.data.observed import ReadingTimes
 from actr_parse.errors import InputError
+from actr_parse.reading.fitted import SLOWNESS, with_slowness
 from actr_parse.reading.model import ReadingModel
 from actr_parse.reading.task import Task
 
@@ -49,14 +50,9 @@ def with_base_speed(model: ReadingModel, times: ReadingTimes) -> ReadingModel:
     A model that fits none of its base durations gains `slowness`, a factor on all of them.
     """
     readers = times.observations.get("subject", pd.Series()).nunique()
-    if readers < 2 or "slowness" in model.parameters or set(model.free) & set(BASE_DURATIONS):
+    if readers < 2 or SLOWNESS in model.parameters or set(model.free) & set(BASE_DURATIONS):
         return model
-    slowness = {
-        "about": "the average reader's factor on every duration",
-        "prior": {"distribution": "Gamma", "alpha": 6, "beta": 6},
-    }
-    pace = f"({model.file.timing.pace}) * slowness"
-    return model.extend(parameters={"slowness": slowness}, timing={"pace": pace})
+    return with_slowness(model)
 
 
 def _exclusions(task: Task) -> dict[str, np.ndarray]:

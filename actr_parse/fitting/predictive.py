@@ -5,7 +5,8 @@ import pandas as pd
 import xarray as xr
 
 from actr_parse.arrays import Floats
-from actr_parse.data.observed import ReadingTimes
+from actr_parse.data.observed import ReadingTimes, covered
+from actr_parse.data.text import KEYS
 from actr_parse.fitting.engines import Engine, region_sums
 from actr_parse.fitting.libraries import arviz_data, az, quietly
 from actr_parse.fitting.likelihood import pointwise
@@ -29,19 +30,15 @@ def replicate(problem: Problem, values: Floats, means: Floats, rng: np.random.Ge
 
 def word_table(problem: Problem, times: ReadingTimes, ms: Floats) -> pd.DataFrame:
     """A row per word, from `ms` (draws, words). A word inside a longer region has no own time."""
-    words = problem.task.words[["item", "zone", "word"]].reset_index(drop=True)
+    words = problem.task.words[KEYS].reset_index(drop=True)
     alone = times.observations.query("first_row == last_row")
-    table = problem.observations.table
-    edges = np.zeros(len(words) + 1, int)
-    np.add.at(edges, table["first_row"], 1)
-    np.add.at(edges, table["last_row"] + 1, -1)
     low, high = np.percentile(ms, INTERVAL, axis=0)
     return words.assign(
         observed_ms=alone.groupby("first_row")["rt"].mean(),
         predicted_ms=ms.mean(axis=0),
         low_ms=low,
         high_ms=high,
-        fitted=edges.cumsum()[:-1] > 0,
+        fitted=covered(problem.observations.table, len(words)),
     )
 
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from actr_parse.errors import InputError
 from actr_parse.files import StrPath
+from actr_parse.neural import GPT2
 from actr_parse.neural.spelling import form
 
-GPT2 = "openai-community/gpt2"
 COMMON_WORDS = 20_000  # the principal axes are those of the words that matter most
 STEPS_PER_SD = 24  # vectors are stored as bytes
 

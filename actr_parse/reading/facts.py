@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from actr_parse.data.frequency import word_frequency
-from actr_parse.data.text import Text
+from actr_parse.data.text import KEYS, Text
 from actr_parse.memory.activation import base_level
 from actr_parse.parsing.result import Parse
 
@@ -96,7 +96,7 @@ class Facts:
         return list(map(range, edges, edges[1:]))
 
     def describe(self, row: int) -> str:
-        item, zone, word = self.words.loc[row, ["item", "zone", "word"]]
+        item, zone, word = self.words.loc[row, KEYS]
         return f"'{word}' (item {item}, word {zone})"
 
 
@@ -110,7 +110,7 @@ def slot_value(value: Any) -> str:
 
 
 def gather_facts(text: Text, parse: Parse, practice: float | None) -> Facts:
-    words = text.words[["item", "zone", "word"]].reset_index(drop=True)
+    words = text.words[KEYS].reset_index(drop=True)
     words["row"] = words.index
     parsed = parse.words.reset_index(drop=True).rename(columns=_LEFT_CORNER)
     words = pd.concat([words, parsed], axis=1)
@@ -120,7 +120,7 @@ def gather_facts(text: Text, parse: Parse, practice: float | None) -> Facts:
     _add_spelling(words)
     _add_position(words, text, practice)
     own = {}
-    for column in text.words.columns.drop(["item", "zone", "word"]):
+    for column in text.words.columns.drop(KEYS):
         name = re.sub(r"\W+", "_", str(column).lower(), flags=re.ASCII).strip("_") or "column"
         while name in words or name in own or name in (*CHUNK_SLOTS, *LINKS):
             name = f"my_{name}"

@@ -52,12 +52,18 @@ def stored_file(folder: Path, summary: dict[str, Any], name: str) -> Path:
     return path
 
 
+def with_slowness(model: ReadingModel) -> ReadingModel:
+    slowness = {
+        "about": "the average reader's factor on every duration",
+        "prior": {"distribution": "Gamma", "alpha": 6, "beta": 6},
+    }
+    pace = f"({model.file.timing.pace}) * {SLOWNESS}"
+    return model.extend(parameters={SLOWNESS: slowness}, timing={"pace": pace})
+
+
 def _with_fitted_values(model: ReadingModel, fitted: ReadingModel) -> ReadingModel:
     if SLOWNESS in fitted.free and SLOWNESS not in model.parameters:
-        model = model.extend(
-            parameters={SLOWNESS: fitted.parameters[SLOWNESS].model_dump(exclude_none=True)},
-            timing={"pace": f"({model.file.timing.pace}) * {SLOWNESS}"},
-        )
+        model = with_slowness(model)
     for name in fitted.free:
         if name not in model.parameters:
             raise InputError(

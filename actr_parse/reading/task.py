@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from actr_parse.arrays import Floats
-from actr_parse.data.text import Text
+from actr_parse.data.text import KEYS, Text
 from actr_parse.errors import InputError, suggestion
 from actr_parse.memory.store import Memory, load_memory
 from actr_parse.parsing.process import process
@@ -107,7 +107,7 @@ class Task:
             columns=lambda name: f"my_{name}" if name in taken else name
         )
         facts = facts.round(dict.fromkeys(_SHOWN.split(), 4))
-        words = pd.concat([self.words[["item", "zone", "word"]], times, facts], axis=1)
+        words = pd.concat([self.words[KEYS], times, facts], axis=1)
         events.insert(1, "item", self.words["item"].to_numpy()[events["row"]])
         return Reading(words, events)
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from actr_parse.data.text import KEYS
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -17,14 +19,12 @@ class Reading:
     def trace(self) -> pd.DataFrame:
         """The events in order of time, each beside the word whose key press it leads up to."""
         events = self.events.sort_values(["row", "start_ms"], kind="stable", ignore_index=True)
-        words = self.words.loc[events["row"], ["item", "zone", "word"]].reset_index(drop=True)
+        words = self.words.loc[events["row"], KEYS].reset_index(drop=True)
         return words.join(events.drop(columns=["row", "item"]).round(1))
 
     def trace_text(self) -> str:
         lines = []
-        for (item, zone, word), events in self.trace().groupby(
-            ["item", "zone", "word"], sort=False
-        ):
+        for (item, zone, word), events in self.trace().groupby(KEYS, sort=False):
             lines.append(f"item {item}, word {zone}: {word}")
             for event in events.itertuples():
                 what = f"RULE FIRED: {event.name}" if event.module == "procedural" else event.name

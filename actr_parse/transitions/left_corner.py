@@ -13,7 +13,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from actr_parse.transitions.left_corner_binarise import Pivot, binarise, restore, to_the_left
-from actr_parse.trees.node import Node
+from actr_parse.trees.node import ROOT, Node
 
 NULL = "NULL"
 END = "T"  # the discourse-level bottom, predicted when the sentence is complete
@@ -112,7 +112,7 @@ def build_binary(decisions: Sequence[Decision]) -> Node:
         label, left = spine.pop()
         rest = (_close(spine, Node(label, (left, Node(bottom, rest)) if rest else (left,))),)
     sentences.extend(rest)
-    return sentences[0] if len(sentences) == 1 else Node("ROOT", tuple(sentences))
+    return sentences[0] if len(sentences) == 1 else Node(ROOT, tuple(sentences))
 
 
 def fragments(decisions: Sequence[Decision]) -> list[Node]:

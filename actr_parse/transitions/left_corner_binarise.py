@@ -6,9 +6,8 @@ marked (`@NP`), so the original tree can always be restored.
 
 from collections.abc import Callable, Sequence
 
-from actr_parse.trees.node import Node
+from actr_parse.trees.node import ROOT, Node
 
-ROOT = "ROOT"
 CHAIN = "+"
 PARTIAL = "@"
 

@@ -77,4 +77,4 @@ def test_without_torch_the_commands_say_what_to_install(cli, trained, toy, tmp_p
     ):
         result = cli(*arguments)
         assert result.status == 2
-        assert "pip install 'actr-parse[neural]'" in result.err
+        assert "pip install '.[neural]'" in result.err

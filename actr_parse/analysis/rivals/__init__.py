@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from actr_parse.data.text import Sentence, Text
+from actr_parse.data.text import KEYS, Sentence, Text
 from actr_parse.errors import InputError
+from actr_parse.neural import GPT2
 from actr_parse.trees.node import Node
 
 RIVALS = ("length", "frequency", "ngram", "gpt2", "pcfg", "boston")
@@ -18,7 +19,6 @@ WITH_ARGUMENT = {
     "pcfg": "TREEBANK",
     "boston": "K",
 }
-GPT2 = "openai-community/gpt2"
 
 
 def is_rival(name: str) -> bool:
@@ -39,7 +39,7 @@ def rival_table(
     kind, argument = _kind_and_argument(name)
     if beam is not None and kind not in ("pcfg", "boston"):
         raise InputError(f"'{name}' searches no beam, so it takes no --beam.")
-    words = text.words[["item", "zone", "word"]]
+    words = text.words[KEYS]
     if kind == "length":
         return words.assign(length=words["word"].str.len())
     if kind == "frequency":

@@ -109,7 +109,7 @@ def kenlm_surprisals(path: Path, sentences: Sentences) -> Floats:
     try:
         import kenlm
     except ModuleNotFoundError:
-        raise InputError(f"{path}: KenLM files need `pip install 'actr-parse[kenlm]'`.") from None
+        raise InputError(f"{path}: KenLM files need `pip install kenlm`.") from None
     config = kenlm.Config()
     config.show_progress = False
     config.arpa_complain = kenlm.ARPALoadComplain.NONE
