@@ -2,7 +2,7 @@
 
     python experiments/benchmark.py [TOPIC...]
 
-Each file in benchmarks/ is a topic, with a function `measure` that yields rows; the topic
+Each topic is a file in benchmarks/, with a function `measure` that yields rows; the topic
 `fitting:measure_long` runs the fits that take minutes. Needs the corpora
 (`actr-parse data list`) and an otherwise idle machine.
 """
@@ -13,6 +13,10 @@ import sys
 from pathlib import Path
 
 FOLDER = Path(__file__).parent / "benchmarks"
+TOPICS = (
+    *("memory", "left_corner", "neural", "reading", "fitting", "cores"),
+    *("data", "reports", "compare"),
+)
 COLUMNS = ("job", "measured", "floor", "baseline", "ratio")
 # Each topic has a process of its own, so that no cache or peak of memory carries over.
 RUNNER = """
@@ -31,7 +35,7 @@ def cell(value):
 
 def main(topics):
     print(f"| {' | '.join(COLUMNS).title()} |\n{'|---' * len(COLUMNS)}|")
-    for topic in topics or sorted(path.stem for path in FOLDER.glob("*.py")):
+    for topic in topics or TOPICS:
         output = subprocess.check_output(
             [sys.executable, "-c", RUNNER, topic], cwd=FOLDER, text=True
         )

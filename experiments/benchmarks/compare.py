@@ -1,9 +1,9 @@
 """The speed of `compare` and of the rivals that need no download."""
 
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
+from measuring import cpu_seconds
 
 import actr_parse
 from actr_parse.analysis.rivals import rival_table
@@ -13,21 +13,15 @@ from actr_parse.data.selection import select_items
 from actr_parse.data.stimuli import load_text
 
 
-def _seconds(job: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    job()
-    return time.perf_counter() - start
-
-
 def measure() -> Iterator[dict]:
     stories = load_text("natural-stories")
     two = select_items(stories, "1,2")
     rival_table("pcfg", load_text(["Compile the search."]))
-    seconds = _seconds(lambda: rival_table("pcfg", two))
+    seconds = cpu_seconds(lambda: rival_table("pcfg", two))
     yield {"job": "pcfg surprisal", "value": len(two.words) / seconds, "unit": "words/s"}
 
     sentences = training_sentences("open")
-    seconds = _seconds(lambda: train_kneser_ney(sentences))
+    seconds = cpu_seconds(lambda: train_kneser_ney(sentences))
     tokens = sum(map(len, sentences))
     yield {"job": "train a 5-gram", "value": tokens / seconds, "unit": "tokens/s"}
 
@@ -35,5 +29,5 @@ def measure() -> Iterator[dict]:
     two_predictors = stories.words[["item", "zone", "word"]].assign(
         first=random.normal(size=len(stories.words)), second=random.normal(size=len(stories.words))
     )
-    seconds = _seconds(lambda: actr_parse.compare("natural-stories", two_predictors))
+    seconds = cpu_seconds(lambda: actr_parse.compare("natural-stories", two_predictors))
     yield {"job": "compare two predictors on 10,245 means", "value": seconds, "unit": "s"}

@@ -1,11 +1,11 @@
 """Reading texts and tables of single trials, against pandas alone."""
 
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from measuring import cpu_seconds
 
 from actr_parse.data.stimuli import load_text
 from actr_parse.data.times import load_times
@@ -13,18 +13,12 @@ from actr_parse.data.times import load_times
 READERS = 80
 
 
-def _seconds(work, *arguments):
-    start = time.process_time()
-    work(*arguments)
-    return time.process_time() - start
-
-
 def measure():
     words = load_text("natural-stories").words
     lines = [" ".join(story) for _, story in words.groupby("item")["word"]] * 10
     yield {
         "job": f"Split {10 * len(words):,} words",
-        "value": _seconds(load_text, lines),
+        "value": cpu_seconds(load_text, lines),
         "unit": "s",
     }
 
@@ -33,7 +27,7 @@ def measure():
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "trials.csv")
         trials.to_csv(path, index=False)
-        ours, baseline = _seconds(load_times, path), _seconds(pd.read_csv, path)
+        ours, baseline = cpu_seconds(load_times, path), cpu_seconds(pd.read_csv, path)
     yield {
         "job": f"Load, check and trim {len(trials):,} trials",
         "value": ours,

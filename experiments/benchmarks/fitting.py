@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from commands import timed
+from measuring import command
 
 from actr_parse.data.times import load_times
 from actr_parse.fitting.observations import choose_observations
@@ -17,7 +17,7 @@ from actr_parse.reading.task import prepare
 def fit_command(*arguments):
     """Wall-clock seconds, peak megabytes and the summary of one `actr-parse fit`."""
     with tempfile.TemporaryDirectory() as out:
-        seconds, megabytes = timed("fit", *arguments, "--out", out)
+        seconds, megabytes, _ = command("fit", *arguments, "--out", out)
         summary = json.loads(Path(out, "summary.json").read_text(encoding="utf-8"))
     return seconds, megabytes, summary
 

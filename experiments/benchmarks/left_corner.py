@@ -3,6 +3,7 @@
 import time
 
 import numpy as np
+from measuring import cpu_seconds
 
 import actr_parse
 from actr_parse.data.stimuli import load_text
@@ -15,12 +16,6 @@ from actr_parse.parsing.settings import ParserSettings
 from actr_parse.transitions import left_corner_state as state
 
 PLAIN_SCANS = 30
-
-
-def _seconds(work, *arguments):
-    start = time.process_time()
-    work(*arguments)
-    return time.process_time() - start
 
 
 def _queries(parser, text):
@@ -45,7 +40,7 @@ def _retrieval_us(memory, text):
             np.bincount(table.outcomes, np.exp(activation / table.noise))
 
     compiled()
-    return 1e6 * _seconds(compiled) / len(queries), 1e6 * _seconds(plain) / PLAIN_SCANS
+    return 1e6 * cpu_seconds(compiled) / len(queries), 1e6 * cpu_seconds(plain) / PLAIN_SCANS
 
 
 def measure():
@@ -54,7 +49,8 @@ def measure():
     for width in (WIDTH, 30):
         yield {
             "job": f"Every word figure from the `left-corner` memory, beam {width}",
-            "value": len(text.words) / _seconds(process, text, bundled, ParserSettings(beam=width)),
+            "value": len(text.words)
+            / cpu_seconds(process, text, bundled, ParserSettings(beam=width)),
             "unit": "words/s",
             "floor": "500 words/s" if width == WIDTH else None,
         }

@@ -1,13 +1,10 @@
 """Retrieval, harvesting and shift-reduce parsing. Retrieval is set against a NumPy full scan."""
 
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
+from measuring import command, cpu_seconds
 
 import actr_parse
 from actr_parse.data.text import Sentence
@@ -18,16 +15,6 @@ from actr_parse.parsing.systems import parse_sentences
 from actr_parse.trees.node import tagged_words
 
 SCANS = 40
-
-
-def _seconds(work, *arguments, repeats=3):
-    """The least CPU time of a few runs, so that loading compiled code does not count."""
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        work(*arguments)
-        times.append(time.process_time() - start)
-    return min(times)
 
 
 def _queries(held_out, memory):
@@ -48,14 +35,16 @@ def _full_scans(table, queries):
 
 def _retrieval_us(held_out, memory):
     queries, table = _queries(held_out, memory), memory.tables["steps"]
-    return 1e6 * _seconds(table.retrieve, queries, memory.meta["voters"]) / len(queries)
+    return (
+        1e6 * cpu_seconds(table.retrieve, queries, memory.meta["voters"], repeats=3) / len(queries)
+    )
 
 
 def _retrieval():
     dev, paper = actr_parse.harvest("ptb-sample:dev", preset="paper"), load_memory("paper")
     table, ours = paper.tables["steps"], _retrieval_us(dev, paper)
     queries = _queries(dev, paper)
-    scan = 1e6 * _seconds(_full_scans, table, queries[:: len(queries) // SCANS][:SCANS]) / SCANS
+    scan = 1e6 * cpu_seconds(_full_scans, table, queries[:: len(queries) // SCANS][:SCANS]) / SCANS
     yield {
         "job": f"One exact retrieval of 3 from {len(table):,} chunks",
         "value": ours,
@@ -79,16 +68,13 @@ def _retrieval():
 
 def _harvest():
     with tempfile.TemporaryDirectory() as folder:
-        out = Path(folder, "sample.memory")
-        command = [sys.executable, "-m", "actr_parse", "harvest", "ptb-sample", "--out", out]
-        subprocess.run(command, check=True, capture_output=True)  # fills numba's cache
-        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as child:
-            usage = os.wait4(child.pid, 0)[2]
+        arguments = ("harvest", "ptb-sample", "--out", Path(folder, "sample.memory"))
+        command(*arguments)  # fills numba's cache
+        seconds, megabytes, _ = command(*arguments)
     job = "`harvest ptb-sample`, the whole command"
-    yield {"job": job, "value": usage.ru_utime + usage.ru_stime, "unit": "s", "floor": "4 s"}
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    yield {"job": job, "value": seconds, "unit": "s", "floor": "4 s"}
     yield {"job": "The same, peak memory", "value": megabytes, "unit": "MB", "floor": "400 MB"}
-    seconds = _seconds(actr_parse.harvest, "ptb-sample", repeats=2)
+    seconds = cpu_seconds(actr_parse.harvest, "ptb-sample", repeats=2)
     yield {"job": "The same from Python, libraries loaded", "value": seconds, "unit": "s"}
 
 
@@ -98,7 +84,9 @@ def _parsing():
     ]
     sentences = [Sentence(words, tuple(range(len(words)))) for words in tokens]
     for name, floor in ("paper", "4,000 words/s"), ("shift-reduce", None):
-        seconds = _seconds(parse_sentences, sentences, load_memory(name), ParserSettings())
+        seconds = cpu_seconds(
+            parse_sentences, sentences, load_memory(name), ParserSettings(), repeats=3
+        )
         yield {
             "job": f"Tag and parse freely with the `{name}` memory",
             "value": sum(map(len, tokens)) / seconds,
