@@ -56,6 +56,7 @@ def time_by_process(
     nearest = np.searchsorted((end[awaited][1:] + end[awaited][:-1]) / 2, start[is_rule])
     waited_for = process[awaited][nearest] if len(awaited) else process[is_rule]
     edges = np.maximum.accumulate(np.r_[0, np.column_stack([start[is_rule], end[is_rule]]).ravel()])
+    edges[-1] = max(edges[-1], start[is_key][-1])  # pyactr's rounding can leave a gap between them
     owners = np.column_stack([waited_for, process[is_rule]]).ravel()
 
     onsets = np.r_[0, end[is_key][:-1]]

@@ -78,7 +78,9 @@ def start(tmp_path):
     started = []
 
     def run(*arguments, prelude="", env=None, **options):
-        code = f"{prelude}\nfrom actr_parse.cli.main import main\nmain()"
+        # A test run that a shell put in the background ignores Ctrl-C, and its children would too.
+        heed = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+        code = f"{heed}\n{prelude}\nfrom actr_parse.cli.main import main\nmain()"
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "cwd": tmp_path} | options
         command = [sys.executable, "-c", code, *map(str, arguments)]
         env = os.environ | (env or {})
