@@ -48,15 +48,14 @@ def paired_permutation_p(
     differences: np.ndarray, units: np.ndarray, seed: int, two_sided: bool = False
 ) -> float:
     """The chance of so large a total if each unit's difference were as likely to be reversed."""
-    totals = np.bincount(units, differences)
-    return float(
-        stats.permutation_test(
-            (totals,),
-            np.sum,
-            permutation_type="samples",
-            alternative="two-sided" if two_sided else "greater",
-            n_resamples=PERMUTATIONS,
-            batch=200,
-            random_state=seed,
-        ).pvalue
+    totals, rng = np.bincount(units, differences), np.random.default_rng(seed)
+
+    # scipy's permutation_test shuffles each pair to flip its sign, which is 20 times slower.
+    def flipped(size: tuple[int, ...]) -> np.ndarray:
+        return totals * (2 * rng.integers(2, size=size, dtype=np.int8) - 1)
+
+    alternative = "two-sided" if two_sided else "greater"
+    test = stats.monte_carlo_test(
+        totals, flipped, np.sum, n_resamples=PERMUTATIONS, batch=100, alternative=alternative
     )
+    return float(test.pvalue)

@@ -13,6 +13,7 @@ import pandas as pd
 from mixedlm.models.checks import ModelCheckError
 from scipy import stats
 
+from actr_parse.analysis.crossed import Effects, best_theta
 from actr_parse.analysis.formula import Formula, Random, Term
 from actr_parse.errors import InputError
 
@@ -23,6 +24,7 @@ MAX_SLOPES = 50
 # The optimiser reports success whenever it stalls, so the gradient is checked too: a step of 0.01
 # in a relative standard deviation must change the deviance by less than about 0.05.
 MAX_GRADIENT = 5.0
+FOUND_GRADIENT = 0.5  # above this, the library searches on from where `best_theta` ended
 
 
 @dataclass(frozen=True)
@@ -127,19 +129,26 @@ def _least_squares(formula: Formula, response: pd.Series, design: pd.DataFrame) 
 def _mixed(
     formula: Formula, table: pd.DataFrame, design: pd.DataFrame, start: np.ndarray | None
 ) -> Regression:
+    slopes = [design_matrix(r.slopes, r.intercept, table, MAX_SLOPES) for r in formula.random]
+    plain, columns = _coded(formula, table, design, slopes)
+    terms = [
+        Effects(columns[":".join(part.group)].to_numpy(), block.to_numpy(), part.correlated)
+        for part, block in zip(formula.random, slopes, strict=True)
+    ]
+    found = best_theta(terms, np.c_[design, columns["response"]], start, MAX_ITERATIONS)
     # The library's default refits every singular model without gradients, at many times the cost.
     control = mixedlm.LmerControl(
         optimizer="L-BFGS-B",
         use_analytic_gradient=True,
         maxiter=MAX_ITERATIONS,
         ftol=1e-12,
-        optCtrl={"maxcor": 50},
+        optCtrl={"maxcor": 50} | ({} if found is None else {"gtol": FOUND_GRADIENT}),
+        restart_edge=found is None,
         check_conv=False,
         check_singular=False,
         check_rankX="ignore",
     )
-    slopes = [design_matrix(r.slopes, r.intercept, table, MAX_SLOPES) for r in formula.random]
-    plain, columns = _coded(formula, table, design, slopes)
+    start = start if found is None else found
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         try:

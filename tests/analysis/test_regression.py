@@ -48,6 +48,34 @@ def test_a_mixed_model_maximises_the_marginal_likelihood(trials):
     assert (fit.parameters, fit.converged, fit.singular) == (7, True, False)
 
 
+@pytest.mark.parametrize(
+    "random",
+    [
+        "(1 | word)",
+        "(1 | subject) + (1 | word)",
+        "(1 | word) + (a + b | subject)",
+        "(a + b || subject) + (1 | word)",
+        "(1 | half) + (1 | word) + (0 + b | subject)",
+    ],
+)
+def test_the_quick_search_ends_where_the_library_does(random, monkeypatch):
+    rng = np.random.default_rng(2)
+    subject, word = np.divmod(rng.permutation(9 * 60)[:400], 60)  # unbalanced
+    a, b = rng.normal(size=400), 30 * rng.normal(size=400)
+    own = rng.normal(size=9)[subject]
+    y = own + rng.normal(size=60)[word] + (rng.normal(size=9)[subject] - own) * a
+    table = pd.DataFrame({"a": a, "b": b, "subject": subject, "word": word, "half": word % 2})
+    table["y"] = y + rng.normal(size=9)[subject] * b / 50 + rng.normal(size=400)
+    formula, search, found = read_formula(f"y ~ a + b + {random}"), regression.best_theta, []
+    monkeypatch.setattr(regression, "best_theta", lambda *given: found.append(search(*given)))
+    alone = regress(formula, table)
+    assert found[0] == pytest.approx(alone.theta, abs=2e-3)
+    monkeypatch.undo()
+    both = regress(formula, table)
+    assert both.log_likelihood == pytest.approx(alone.log_likelihood, abs=1e-4)
+    assert (both.converged, both.singular) == (True, alone.singular)
+
+
 def test_singular_and_unconverged_fits_are_reported(trials, monkeypatch):
     centred = trials.assign(y=trials["y"] - trials.groupby("word")["y"].transform("mean"))
     fit = regress(read_formula("y ~ 1 + (1 | subject) + (1 | word)"), centred)
@@ -129,4 +157,5 @@ def test_held_out_rows_do_not_inform_their_own_prediction():
 def test_the_permutation_test_flips_whole_units():
     differences, units = np.array([1.0, 2, -1, 0.5, 1, 1]), np.array([0, 0, 1, 2, 3, 3])
     totals = [np.dot(signs, [3, -1, 0.5, 2]) for signs in product((1, -1), repeat=4)]
-    assert held_out.paired_permutation_p(differences, units, 0) == np.mean(np.array(totals) >= 4.5)
+    exact = np.mean(np.array(totals) >= 4.5)
+    assert held_out.paired_permutation_p(differences, units, 0) == pytest.approx(exact, abs=0.01)
