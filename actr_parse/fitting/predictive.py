@@ -1,5 +1,7 @@
 """What a posterior predicts: words, regions, replicated data sets and left-out observations."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -19,13 +21,24 @@ LOO_DRAWS = 1000
 MAX_DENSITIES = 6_000_000  # draws × observations that are held, or saved, at once
 REGION = ["first_row", "last_row", "condition"]
 
+Replicates = Iterator[tuple[Floats, Floats]]
 
-def replicate(problem: Problem, values: Floats, means: Floats, rng: np.random.Generator) -> Floats:
-    """A simulated data set for each row of `values`, whose expected times are `means`."""
-    sigma, noise = problem.sigmas(values)[:, None], rng.normal(size=means.shape)
-    if problem.observations.trials:
-        return means * np.exp(sigma * noise - sigma**2 / 2)
-    return means + np.hypot(sigma, problem.observations.table["se"].to_numpy()) * noise
+
+def replicate(
+    problem: Problem, engine: Engine, values: Floats, rng: np.random.Generator
+) -> Replicates:
+    """For each row of `values` in turn, the expected times and a data set drawn around them."""
+    table = problem.observations.table
+    se, step = table["se"].to_numpy(), max(1, MAX_DENSITIES // len(table))
+    for some in np.split(values, range(step, len(values), step)):
+        for means, sigma in zip(
+            engine.observations(some, table), problem.sigmas(some), strict=True
+        ):
+            noise = rng.normal(size=len(table))
+            if problem.observations.trials:
+                yield means, means * np.exp(sigma * noise - sigma**2 / 2)
+            else:
+                yield means, means + np.hypot(sigma, se) * noise
 
 
 def word_table(problem: Problem, times: ReadingTimes, ms: Floats) -> pd.DataFrame:
@@ -42,14 +55,16 @@ def word_table(problem: Problem, times: ReadingTimes, ms: Floats) -> pd.DataFram
     )
 
 
-def region_table(problem: Problem, means: Floats, replicates: Floats) -> pd.DataFrame:
+def region_table(problem: Problem, replicates: Replicates) -> pd.DataFrame:
     """A row per fitted word or region: means over the readers who read it."""
     groups = problem.observations.table.groupby(REGION)
     regions = groups["rt"].agg(n="size", observed_ms="mean").reset_index()
     number, n = groups.ngroup().to_numpy(), regions["n"].to_numpy()
-    low, high = np.percentile(
-        [np.bincount(number, row) / n for row in replicates], INTERVAL, axis=0
-    )
+    total, drawn = np.zeros(len(number)), []
+    for means, times in replicates:
+        total += means
+        drawn.append(np.bincount(number, times) / n)
+    low, high = np.percentile(drawn, INTERVAL, axis=0)
     words = problem.task.words
     spelling = words["word"].tolist()
     spans = zip(regions["first_row"], regions["last_row"], strict=True)
@@ -57,7 +72,7 @@ def region_table(problem: Problem, means: Floats, replicates: Floats) -> pd.Data
     table["word"] = [" ".join(spelling[first : last + 1]) for first, last in spans]
     if (regions["condition"] != "").any():
         table["condition"] = regions["condition"].astype(str)
-    predicted = np.bincount(number, means.mean(axis=0)) / n
+    predicted = np.bincount(number, total / len(drawn)) / n
     return table.join(regions[["n", "observed_ms"]]).assign(
         predicted_ms=predicted, low_ms=low, high_ms=high
     )
@@ -76,13 +91,14 @@ def accuracy(problem: Problem, predicted_ms: Floats) -> dict[str, float]:
         }
 
 
-def predictive_checks(observed: Floats, prior: Floats, posterior: Floats) -> xr.Dataset:
+def predictive_checks(observed: Floats, prior: Replicates, posterior: Replicates) -> xr.Dataset:
     """The mean, SD and percentiles of the data, and of each replicated data set."""
     checks = xr.Dataset(coords={"statistic": ["mean", "sd", *(f"{p}%" for p in PERCENTILES)]})
-    for name, sets in {"observed": observed[None], "prior": prior, "posterior": posterior}.items():
+    kinds = {"observed": iter([(observed, observed)]), "prior": prior, "posterior": posterior}
+    for name, sets in kinds.items():
         with np.errstate(all="ignore"):
-            rows = [sets.mean(axis=1), sets.std(axis=1), *np.percentile(sets, PERCENTILES, axis=1)]
-        checks[name] = ((f"{name}_set", "statistic"), np.transpose(rows))
+            rows = [[ms.mean(), ms.std(), *np.percentile(ms, PERCENTILES)] for _, ms in sets]
+        checks[name] = ((f"{name}_set", "statistic"), rows)
     return checks
 
 

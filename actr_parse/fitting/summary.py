@@ -56,11 +56,8 @@ def _groups(run: Run, efficiency: float, rng: np.random.Generator) -> tuple[dict
     problem, engine, sample = run.problem, run.engine, run.sample
     table = problem.observations.table
     prior, draws = problem.prior_values(PRIOR_DRAWS, rng), sample.thinned(SAVED_DRAWS)
-    few = prior[:REPLICATES]
-    imagined = predictive.replicate(problem, few, engine.observations(few, table), rng)
-    means = engine.observations(draws, table)
-    replicates = predictive.replicate(problem, draws, means, rng)
-    spaced = replicates[:: max(1, len(draws) // REPLICATES)]
+    imagined = predictive.replicate(problem, engine, prior[:REPLICATES], rng)
+    spaced = predictive.replicate(problem, engine, draws[:: max(1, len(draws) // REPLICATES)], rng)
     groups = {
         "posterior": _named(problem, sample.values),
         "prior": _named(problem, prior[None])[problem.reported],
@@ -73,7 +70,9 @@ def _groups(run: Run, efficiency: float, rng: np.random.Generator) -> tuple[dict
         groups["sample_stats"] = _numbered(xr.Dataset(stats))
     if (densities := predictive.log_likelihood(problem, engine, sample)) is not None:
         groups["log_likelihood"] = _numbered(densities)
-    return groups, predictive.region_table(problem, means, replicates)
+    return groups, predictive.region_table(
+        problem, predictive.replicate(problem, engine, draws, rng)
+    )
 
 
 def summarise(run: Run, times: ReadingTimes, memory: dict[str, str], seed: int) -> Fit:
