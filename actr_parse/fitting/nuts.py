@@ -13,7 +13,13 @@ from actr_parse.fitting.density import LogDensity
 from actr_parse.fitting.libraries import LOW_RANK, nutpie, quietly
 from actr_parse.fitting.modes import Modes
 from actr_parse.fitting.problem import Problem
-from actr_parse.fitting.sampling import STRICT, Sample, SamplerSettings, convergence_problems
+from actr_parse.fitting.sampling import (
+    HALFWAY,
+    STRICT,
+    Sample,
+    SamplerSettings,
+    convergence_problems,
+)
 from actr_parse.jobs import report_progress, run_parts
 from actr_parse.progress import say
 
@@ -95,14 +101,17 @@ def _wait(sampler: Any, share_done: Callable[[], float]) -> Any:
         raise
 
 
-def _run(problem: Problem, modes: Modes, settings: SamplerSettings, attempt: _Attempt) -> Sample:
+def _run(
+    problem: Problem, modes: Modes, settings: SamplerSettings, attempt: _Attempt, half: int = 0
+) -> Sample:
     density = problem.density(True, modes.pooling)
     draws, tune = settings.draws or attempt.draws, settings.tune or attempt.tune
     options = {"draws": draws, "tune": tune, "target_accept": attempt.accept, "save_warmup": False}
     options["maxdepth"] = attempt.depth
     if attempt.low_rank and len(modes.scale) <= MAX_LOW_RANK:
         options |= {**LOW_RANK, "mass_matrix_eigval_cutoff": 2.0}
-    seeds = np.random.SeedSequence(settings.seed).generate_state(settings.chains)
+    both = np.random.SeedSequence(settings.seed).generate_state(2 * settings.chains)
+    seeds = np.split(both, 2)[half]
     # Chains share out the rival peaks, so that R-hat shows it if they cannot cross between them.
     starts = np.resize(modes.points, (settings.chains, modes.points.shape[1]))
     origins = list(zip(starts, map(int, seeds), strict=True))
@@ -122,12 +131,19 @@ def sample_nuts(problem: Problem, modes: Modes, settings: SamplerSettings) -> Sa
         settings = replace(settings, jobs=1)
     own = [problem.names.index(name) for name in problem.task.model.free]
     well_fixed = bool(np.linalg.norm(modes.scale[own], axis=1).max() < WELL_FIXED_SD)
-    first, *retries = _attempts(operations, well_fixed)
-    sample = _run(problem, modes, settings, first)
-    for attempt in retries if settings.draws is None else ():
+    attempts = _attempts(operations, well_fixed)
+    if settings.draws is not None:
+        return _run(problem, modes, settings, attempts[0])
+    problems: list[str] = []
+    for attempt in attempts:
+        if problems:
+            say(f"{' '.join(problems)} Sampling again, for longer and with smaller steps.")
+        sample = _run(problem, modes, settings, attempt)
         problems = convergence_problems(sample, problem.names, STRICT)
+        if problems and not convergence_problems(sample, problem.names, HALFWAY):
+            say(f"{' '.join(problems)} Drawing as many again.")
+            sample = sample.followed_by(_run(problem, modes, settings, attempt, half=1))
+            problems = convergence_problems(sample, problem.names, STRICT)
         if not problems:
             break
-        say(f"{' '.join(problems)} Sampling again, for longer and with smaller steps.")
-        sample = _run(problem, modes, settings, attempt)
     return sample

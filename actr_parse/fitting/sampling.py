@@ -1,6 +1,7 @@
 """How much to sample, what comes back, and whether it converged."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import xarray as xr
@@ -50,6 +51,11 @@ class Sample:
     def divergences(self) -> int:
         return int(np.sum(self.stats.get("diverging", 0)))
 
+    def followed_by(self, other: Self) -> Self:
+        """Each chain with the other's draws after its own."""
+        stats = {name: np.hstack([own, other.stats[name]]) for name, own in self.stats.items()}
+        return replace(self, values=np.hstack([self.values, other.values]), stats=stats)
+
     def thinned(self, count: int) -> Floats:
         """Up to `count` rows of values, evenly spread over the chains."""
         rows = self.values.reshape(-1, self.values.shape[-1])
@@ -63,6 +69,8 @@ class Standard:
 
 
 STRICT = Standard(r_hat=1.01, ess=400)
+# Twice the draws about double the ESS, and halve R-hat's excess over 1.
+HALFWAY = Standard(r_hat=1.02, ess=220)
 # For hundreds of readers' effects, whose largest R-hat passes 1.01 by chance, and for simulations.
 LOOSE = Standard(r_hat=1.05, ess=100)
 

@@ -7,13 +7,13 @@ from scipy import optimize, stats
 
 from actr_parse import fit, load_model
 from actr_parse.data.stimuli import load_text
-from actr_parse.fitting import quick
+from actr_parse.fitting import nuts, quick
 from actr_parse.fitting.modes import find_modes
 from actr_parse.fitting.nuts import sample_nuts
 from actr_parse.fitting.observations import choose_observations
 from actr_parse.fitting.predictive import leave_one_out
 from actr_parse.fitting.problem import Problem
-from actr_parse.fitting.sampling import SamplerSettings
+from actr_parse.fitting.sampling import SamplerSettings, Standard, diagnostics
 from actr_parse.reading.task import NeedsSimulation, Task, prepare
 
 
@@ -40,6 +40,20 @@ def test_nuts_agrees_with_a_grid(task, means):
     assert fitted.converged and fitted.summary["agreement_ms"] < 0.5
     assert_agrees(fitted, "latency_factor", *moments(factor, log_density), 0.12)
     assert_agrees(fitted, "latency_exponent", *moments(exponent, log_density), 0.12)
+
+
+def test_a_run_with_too_few_draws_keeps_them_and_adds_new_ones(task, means, monkeypatch):
+    problem = Problem(task, choose_observations(task, means))
+    modes = find_modes(problem, np.random.default_rng(0), True)
+    monkeypatch.setattr(nuts, "_attempts", lambda *_: [nuts._Attempt(500, 300, 0.95)])
+    short = sample_nuts(problem, modes, SamplerSettings(draws=500))
+    ess = diagnostics(short.values)[1].min()
+    monkeypatch.setattr(nuts, "STRICT", Standard(r_hat=1.05, ess=1.1 * ess))
+    monkeypatch.setattr(nuts, "HALFWAY", Standard(r_hat=1.05, ess=0.9 * ess))
+    first, second = np.split(sample_nuts(problem, modes, SamplerSettings()).values, 2, axis=1)
+    assert np.array_equal(first, short.values)
+    assert not np.isin(second, first).any()
+    assert second.mean(axis=(0, 1)) == pytest.approx(first.mean(axis=(0, 1)), rel=0.1)
 
 
 def test_known_parameters_fall_in_their_intervals_16_times_in_20(task, truth, timed):
