@@ -4,6 +4,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from actr_parse.reading.agent import Agent, chunk_content
+from actr_parse.reading.facts import slot_value
 from actr_parse.reading.program import Program
 from actr_parse.reading.recorder import NeedsSimulation, Query, Recorder, Segment, Step, Vocabulary
 from actr_parse.reading.simulation import run
@@ -44,6 +45,7 @@ class Recording:
         self._paths: dict[Hashable, tuple[int, ...]] = {None: ()}
         self._walks: dict[int, list[int]] = {}
         self._answers: dict[Hashable, Hashable] = {}
+        self._facts: dict[tuple[str, str], list[tuple[str, ...]]] = {}
 
     def walk(self, rows: range) -> list[int]:
         if len(self._walks.get(rows.start, ())) < len(rows):
@@ -83,9 +85,23 @@ class Recording:
         entry = self.program.facts.entry(source, row + query.about, query.nth)
         if entry is None:
             return None
-        tested = self.vocabulary.tested[query.buffer]
-        content = chunk_content(self.program, query.kind, tested, query.nth, *entry)
-        return tuple(self.vocabulary.blank(slot, value, 0) for slot, value in content.items())
+        index, more = entry
+        key = (query, more, self._tested_facts(source, query.buffer)[index])
+        if key not in self._answers:
+            tested = self.vocabulary.tested[query.buffer]
+            content = chunk_content(self.program, query.kind, tested, query.nth, index, more)
+            self._answers[key] = tuple(self.vocabulary.blank(*slot, 0) for slot in content.items())
+        return self._answers[key]
+
+    def _tested_facts(self, source: str, buffer: str) -> list[tuple[str, ...]]:
+        """For each entry of a table, the facts that rules test in this buffer."""
+        if (source, buffer) not in self._facts:
+            facts = self.program.facts
+            known = {"row", *facts.names(source)}.intersection(self.vocabulary.tested[buffer])
+            columns = [map(slot_value, facts.column(source, name)) for name in sorted(known)]
+            no_facts: list[tuple[str, ...]] = [()] * len(facts.tables[source])
+            self._facts[source, buffer] = [*zip(*columns, strict=True)] or no_facts
+        return self._facts[source, buffer]
 
     def _record(self, rows: Sequence[int]) -> list[Segment]:
         recorder = Recorder(Agent(self.program, rows, self.values), self.vocabulary)
