@@ -1,12 +1,21 @@
 """Whole commands on two cores against one, in wall-clock time, start-up and output included."""
 
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from inputs import WORDS, sentences
 from measuring import command
 
 COMMANDS = (("read",), ("parse",))
+
+
+def side_by_side(arguments, alone):
+    """What the machine allows: its cores share caches, and perhaps more."""
+    with ThreadPoolExecutor() as pool:
+        seconds = sum(run.seconds for run in pool.map(lambda _: command(*arguments), (1, 2))) / 4
+    job = "Two separate `--jobs 1` runs at once, for each text"
+    return {"job": job, "value": seconds, "unit": "s", "ratio": alone / seconds}
 
 
 def measure():
@@ -27,3 +36,4 @@ def measure():
                 "baseline": f"`--jobs 1`: {alone.seconds:.1f} s",
                 "ratio": alone.seconds / shared.seconds,
             }
+            yield side_by_side((*arguments, path, "--jobs", 1), alone.seconds)

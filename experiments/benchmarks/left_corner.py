@@ -66,6 +66,12 @@ def measure():
     large = actr_parse.harvest("open", system="left-corner")
     job = "Harvest the open treebanks as a left-corner memory, and learn its attention"
     yield {"job": job, "value": time.process_time() - start, "unit": "s"}
+    process(load_text("Its tables are sorted first."), large, ParserSettings())
+    yield {
+        "job": f"Every word figure from the open memory, beam {WIDTH}",
+        "value": len(text.words) / cpu_seconds(process, text, large, ParserSettings()),
+        "unit": "words/s",
+    }
     slower, _ = _retrieval_us(large, text)
     yield {
         "job": f"Exact Boltzmann shares of all {len(large.tables['tag']):,} tag chunks",
