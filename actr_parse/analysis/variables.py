@@ -11,6 +11,7 @@ from actr_parse.analysis.formula import Formula, as_call, variable_of
 from actr_parse.data.frequency import zipf
 from actr_parse.data.observed import ReadingTimes
 from actr_parse.data.text import Text
+from actr_parse.data.tokens import word_length
 from actr_parse.errors import InputError, suggestion
 
 Source = Callable[[], pd.Series]  # a value for each word; computed only if a formula asks
@@ -38,7 +39,7 @@ def word_variables(text: Text) -> dict[str, Source]:
         "word": lambda: words,
         "sentence": lambda: sentence,
         "position": lambda: sentence.groupby(sentence).cumcount() + 1,
-        "length": lambda: words.str.len(),
+        "length": lambda: words.map(word_length),
         "frequency": frequency,
         "rarity": lambda: np.exp(-0.4 * frequency()),
         "punctuated": lambda: words.str[-1].isin(list(_PUNCTUATION)).astype(float),

@@ -121,14 +121,15 @@ def lay_out(table: pd.DataFrame, source: str, repeats: bool) -> tuple[Text, Rows
 
 def _word_columns(table: pd.DataFrame, places: Rows) -> list[str]:
     """What is the same for all of a reader's rows may identify the reader, and stays out."""
-    ours = {"item", "item_id", "zone", "word", "tag", "condition", "experiment"}
+    ours = {"item", "item_id", "zone", "tag", "condition", "experiment"}
     readers = codes(table, ["subject"])
-    return [
-        name
-        for name in table.columns
-        if is_fixed_by(table, name, places)
-        and (name in ours or "subject" not in table or not is_fixed_by(table, name, readers))
-    ]
+
+    def describes_words(name: str) -> bool:
+        shared = name in ours or "subject" not in table or not is_fixed_by(table, name, readers)
+        return shared and is_fixed_by(table, name, places)
+
+    # Readers' rows may encode one word in two ways, which `lay_out` has found to be the same.
+    return [name for name in table.columns if name == "word" or describes_words(name)]
 
 
 def build_text(cells: pd.DataFrame, source: str, regions: bool = False) -> tuple[Text, Rows]:

@@ -45,6 +45,11 @@ def is_abbreviation(token: str) -> bool:
     return token.endswith(".") and (stem in _ABBREVIATIONS or bool(_INITIALS.fullmatch(stem)))
 
 
+def word_length(word: str) -> int:
+    """In characters. An accent that is stored apart from its letter does not count."""
+    return len(unicodedata.normalize("NFC", word))
+
+
 def has_letters(token: str) -> bool:
     """Letters or digits, that is: false for every kind of punctuation."""
     return token not in _BRACKETS.values() and any(map(str.isalnum, token))

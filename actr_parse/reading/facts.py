@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from actr_parse.data.frequency import word_frequency
 from actr_parse.data.text import KEYS, Text
+from actr_parse.data.tokens import word_length
 from actr_parse.memory.activation import base_level
 from actr_parse.parsing.result import Parse
 
@@ -135,7 +136,7 @@ def gather_facts(text: Text, parse: Parse, practice: float | None) -> Facts:
 def _add_spelling(words: pd.DataFrame) -> None:
     shown = words["word"].tolist()
     words["form"] = [_EDGES.sub("", word).lower().replace("’", "'") or word for word in shown]
-    words["length"] = [len(word) for word in shown]
+    words["length"] = [word_length(word) for word in shown]
     words["punctuation"] = [_MARKS.get(word.rstrip(_CLOSERS)[-1:], "none") for word in shown]
     words["punctuated"] = words["punctuation"] != "none"
     words["frequency"] = word_frequency(shown)

@@ -27,6 +27,12 @@ def test_single_trials_in_conditions_and_regions(saved, timed):
     )
 
 
+def test_readers_may_encode_an_accent_differently(saved, timed):
+    rows = "subject,item,zone,word,rt\na,1,1,caf\u00e9,300\nb,1,1,cafe\u0301,400\n"
+    times = load_times(saved("t.csv", rows))
+    assert timed(times) == [(1, "café", 300), (1, "café", 400)]
+
+
 def test_nothing_identifies_a_reader(saved):
     header, *rows = TRIALS.splitlines()
     saved("lab/alice.csv", "\n".join([header, *rows[:2]]))

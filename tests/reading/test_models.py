@@ -190,3 +190,9 @@ def test_formulas_mean_what_python_means(source, a, b):
     names = {"a": a, "b": b}
     value = fx.evaluate(fx.parse(source), lambda leaf: names[leaf.operands[0]])
     assert value == pytest.approx(eval(source, names.copy()))
+
+
+def test_an_accent_stored_apart_from_its_letter_is_read_no_slower():
+    composed, apart = (actr_parse.read(f"A {w} closed.") for w in ("caf\u00e9", "cafe\u0301"))
+    assert apart["word"][1] == "cafe\u0301"
+    assert apart["predicted_ms"].tolist() == composed["predicted_ms"].tolist()

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from actr_parse.data.text import KEYS, Sentence, Text
+from actr_parse.data.tokens import word_length
 from actr_parse.errors import InputError
 from actr_parse.neural import GPT2
 from actr_parse.trees.node import Node
@@ -41,7 +42,7 @@ def rival_table(
         raise InputError(f"'{name}' searches no beam, so it takes no --beam.")
     words = text.words[KEYS]
     if kind == "length":
-        return words.assign(length=words["word"].str.len())
+        return words.assign(length=words["word"].map(word_length))
     if kind == "frequency":
         from actr_parse.data.frequency import word_frequency, zipf
 
