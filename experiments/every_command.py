@@ -4,7 +4,7 @@
 
 "Cold" is with every cache empty, as after installing. From Python the caches are full, and the
 first call still loads libraries and compiled code. Needs the corpora, the `neural` extra, an
-otherwise idle machine and most of an hour.
+otherwise idle machine and an hour and a half.
 """
 
 import argparse
