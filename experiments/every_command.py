@@ -13,6 +13,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmark import cell
 from benchmarks.measuring import command, python
 
 REPEATED_BELOW_S = 30  # a longer job is run once, warm, since start-up is the lesser part of it
@@ -112,7 +113,7 @@ def cells(job, folder, filled):
         cold = cold or run("cold", empty)
         output = python("-c", CALLS.format(call=job.call()), cwd=folder, env=environment(caches))
         calls = [float(line[8:]) for line in output.output.splitlines() if line[:8] == "SECONDS "]
-    times = ("" if s is None else f"{s:.3g}" for s in (cold and cold.seconds, warm.seconds, *calls))
+    times = ("" if s is None else cell(s) for s in (cold and cold.seconds, warm.seconds, *calls))
     return f"`{job.title}`", job.size, *times, f"{warm.megabytes:,.0f}"
 
 
