@@ -15,6 +15,7 @@ from actr_parse.errors import InputError
 
 StrPath = str | os.PathLike[str]
 _SCRATCH = ".writing-"
+_ENCODINGS = "Common ones are cp1252, mac-roman, utf-16 and utf-16-le."
 
 
 def bundled(folder: str) -> Path:
@@ -54,14 +55,30 @@ def sha256(path: StrPath) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def read_text(path: StrPath, encoding: str = "utf-8-sig") -> str:
+def read_text(path: StrPath, encoding: str | None = None) -> str:
+    """A file's text, without its byte-order mark. `encoding` is UTF-8 unless it is given."""
     try:
-        return Path(path).read_text(encoding=encoding)
+        text = Path(path).read_text(encoding=encoding or "utf-8")
+    except LookupError:
+        raise InputError(f"--encoding {encoding}: no such encoding. {_ENCODINGS}") from None
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: not UTF-8 text. Save it as UTF-8.") from None
+        before = error.object[: error.start].decode(error.encoding, "replace")
+        raise _undecodable(path, before, encoding) from None
+    except UnicodeError:  # UTF-16 that does not say which end of a character comes first
+        raise _undecodable(path, "", encoding) from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None
+    if "\0" in text:  # no text has one, and UTF-16 is otherwise valid as UTF-8
+        raise _undecodable(path, text.partition("\0")[0], encoding)
+    return text.removeprefix("\ufeff")
+
+
+def _undecodable(path: StrPath, before: str, encoding: str | None) -> InputError:
+    line = len(f"{before}.".splitlines())
+    return InputError(
+        f"{path}, line {line}: not {encoding or 'UTF-8'} text. Save it as UTF-8, or name its "
+        f"encoding with --encoding. {_ENCODINGS}"
+    )
 
 
 @contextmanager
