@@ -10,6 +10,12 @@ Column = Annotated[
 ]
 Text = Annotated[str | None, Option(metavar="FILE", help="The stimuli, for a table without words.")]
 Measure = Annotated[str | None, Option(metavar="NAME", help="self-paced, first-pass or go-past.")]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="Of text files, such as cp1252. [default: utf-8]")
+]
+Sheet = Annotated[
+    str | None, Option(metavar="NAME", help="The sheet of a workbook, or data frame of an R file.")
+]
 Alignment = Annotated[
     str, Option(metavar="NAME", help="Of Natural Stories' times: realigned or original.")
 ]

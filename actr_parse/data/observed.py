@@ -1,6 +1,7 @@
 """Reading times, tied to the words that were read."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,13 +17,21 @@ class ReadingTimes:
     Its columns are `first_row` and `last_row` (rows of `text.words`; they differ for a region of
     several words), `rt` in ms, and where known `se` (of a mean), `subject` (a number from 0, never
     the lab's identifier) and `condition`. `left_out` counts dropped rows by reason, and `hashes`
-    maps each source file's name to its SHA-256.
+    maps each source file's name to its SHA-256. `files` are the paths that were read, and `notes`
+    say what was decided or passed over in reading them.
     """
 
     text: Text
     observations: pd.DataFrame
     left_out: dict[str, int] = field(default_factory=dict)
     hashes: dict[str, str] = field(default_factory=dict)
+    measure: str = "self-paced"
+    files: tuple[Path, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def is_eye_tracking(self) -> bool:
+        return self.measure != "self-paced"
 
 
 def covered(observations: pd.DataFrame, words: int) -> NDArray[np.bool_]:

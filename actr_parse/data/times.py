@@ -39,6 +39,8 @@ def load_times(
     min_accuracy: float | None = None,
     experiments: Items | None = None,
     text: Any = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
 ) -> ReadingTimes:
     """Reading times from a file, a folder, a list of files, a DataFrame or a corpus's name.
 
@@ -137,4 +139,4 @@ def _trimmed(
         rows["condition"] = identifiers(rows["condition"].astype(str))
     if text.words.groupby("item").size().median() >= PASSAGE_WORDS:
         text = replace(text, continuous=True)
-    return ReadingTimes(text, rows, left_out, loaded.hashes)
+    return ReadingTimes(text, rows, left_out, loaded.hashes, loaded.measure or "self-paced")
