@@ -19,6 +19,7 @@ from actr_parse.trees.read import read_trees
 from actr_parse.trees.traces import restore_gaps
 
 SUFFIXES = (".mrg", ".ptb", ".penn", ".tree", ".trees", ".parse", ".txt")
+TREE_SUFFIXES = SUFFIXES[:-1]
 OPEN = ("ptb-sample:train", "masc", "gum")
 _PATTERNS = {
     "ptb-sample": "wsj_*.mrg",
@@ -60,7 +61,7 @@ def without_cycle_collection() -> Iterator[None]:
 
 
 @without_cycle_collection()
-def load_treebank(sources: Any) -> Treebank:
+def load_treebank(sources: Any, *, encoding: str | None = None) -> Treebank:
     """One source or several: names, files, folders, `FOLDER:train`, NLTK trees or `Node`s."""
     if isinstance(sources, Treebank):
         return sources
@@ -78,7 +79,7 @@ def load_treebank(sources: Any) -> Treebank:
         names.append(os.fspath(source))
         files = {key: path for key, path in _files(source).items() if path.resolve() not in done}
         done.update(path.resolve() for path in files.values())
-        by_file = [_normalised(read_trees(path), left_out) for path in files.values()]
+        by_file = [_normalised(read_trees(path, encoding), left_out) for path in files.values()]
         hashes.update({key: sha256(path) for key, path in files.items()})
         if source == "masc":
             by_file = _without_copies(by_file, left_out)

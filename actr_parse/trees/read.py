@@ -82,8 +82,8 @@ def parse_trees(text: str, source: str = "trees") -> list[Node]:
     return trees
 
 
-def read_trees(path: StrPath) -> list[Node]:
-    """Every tree in a UTF-8 file."""
+def read_trees(path: StrPath, encoding: str | None = None) -> list[Node]:
+    """Every tree in a file, which is UTF-8 unless `encoding` names another."""
     if Path(path).is_file() and Path(path).stat().st_size > MAX_FILE_MB * 2**20:
         raise InputError(f"{path}: larger than {MAX_FILE_MB} MB. Split it into several files.")
-    return parse_trees(read_text(path), str(path))
+    return parse_trees(read_text(path, encoding), str(path))
