@@ -49,6 +49,8 @@ def command(
     measure: data_options.Measure = None,
     alignment: data_options.Alignment = "realigned",
     experiments: data_options.Experiments = None,
+    encoding: data_options.Encoding = None,
+    sheet: data_options.Sheet = None,
     min_rt: data_options.MinRt = None,
     max_rt: data_options.MaxRt = None,
     max_sd: data_options.MaxSd = None,
@@ -67,10 +69,10 @@ def command(
         spillover=spillover, sentence_edges=sentence_edges, seed=seed, jobs=jobs, out=out,
         items=items, columns=column, text=text, measure=measure, alignment=alignment,
         experiments=experiments, min_rt=min_rt, max_rt=max_rt, max_sd=max_sd,
-        min_accuracy=min_accuracy,
+        min_accuracy=min_accuracy, encoding=encoding, sheet=sheet,
     )  # fmt: skip
     print(result)
-    say(f"Report: {out / 'report.html'}")
+    say(f"Report: {(result.folder or out) / 'report.html'}")
     if not result.converged:
         say("error: a model did not converge; do not use its tests. Try fewer random slopes.")
         raise Exit(NOT_CONVERGED)

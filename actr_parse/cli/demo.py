@@ -17,6 +17,6 @@ def command(
 
     result = demo(out)
     print(result)
-    say(f"Open {out / 'report.html'} in a browser.")
+    say(f"Open {result.folder / 'report.html'} in a browser.")
     if not result.fit.converged:
         raise Exit(NOT_CONVERGED)

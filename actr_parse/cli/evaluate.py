@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
+from actr_parse.cli.data_options import Encoding
 from actr_parse.cli.options import Beam, MemoryName, NoLookahead, ParserName, Treebanks
 
 _LINES = """\
@@ -29,13 +30,15 @@ def command(
     ] = False,
     as_json: Annotated[bool, Option("--json", help="Print the scores as JSON.")] = False,
     jobs: Annotated[int, Option(metavar="N", help="Processes to use.")] = 1,
+    encoding: Encoding = None,
 ) -> None:
     """Score a parser's brackets against a treebank, by EVALB's rules."""
     from actr_parse.commands.evaluate import evaluate
 
     scores = evaluate(
-        treebank, memory, parser, beam, gold_tags, not no_lookahead, allow_seen, jobs
-    ).to_dict()
+        treebank, memory, parser, beam, gold_tags, not no_lookahead, allow_seen, jobs,
+        encoding=encoding,
+    ).to_dict()  # fmt: skip
     speed = scores["words_per_second"]
     shown = "not measured in a resumed run" if speed is None else f"{speed:,.0f}"
     print(json.dumps(scores) if as_json else _LINES.format(**scores, speed=shown))

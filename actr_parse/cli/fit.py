@@ -31,6 +31,8 @@ def command(
     measure: flags.Measure = None,
     alignment: flags.Alignment = "realigned",
     experiments: flags.Experiments = None,
+    encoding: flags.Encoding = None,
+    sheet: flags.Sheet = None,
     min_rt: flags.MinRt = None,
     max_rt: flags.MaxRt = None,
     max_sd: flags.MaxSd = None,
@@ -52,10 +54,11 @@ def command(
         draws=draws, tune=tune, chains=chains, seed=seed, jobs=jobs, out=out,
         items=items, columns=column, text=text, measure=measure, alignment=alignment,
         experiments=experiments, min_rt=min_rt, max_rt=max_rt, max_sd=max_sd,
-        min_accuracy=min_accuracy,
+        min_accuracy=min_accuracy, encoding=encoding, sheet=sheet,
     )  # fmt: skip
     print(fitted)
-    say(f"Report: {out / 'report.html'}")
+    say(f"Report: {(fitted.folder or out) / 'report.html'}")
     if not fitted.converged:
-        say("error: the fit did not converge; do not use its estimates. Try more --draws.")
+        more = max(2000, 2 * fitted.summary["sampler"]["draws"])
+        say(f"error: the fit did not converge; do not use its estimates. Try --draws {more}.")
         raise Exit(NOT_CONVERGED)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from actr_parse.cli.data_options import Encoding, Sheet
 from actr_parse.cli.options import Jobs, ModelMemory
 from actr_parse.progress import say
 
@@ -24,9 +25,14 @@ def command(
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="For a model with noise.")] = 0,
     jobs: Jobs = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
 ) -> None:
     """Compare ambiguous sentences with their controls, in activation and in reading time."""
     from actr_parse.commands.garden_path import garden_path
 
-    print(garden_path(items, model, memory, params, seed=seed, jobs=jobs, out=out))
+    paths = garden_path(
+        items, model, memory, params, seed=seed, jobs=jobs, out=out, encoding=encoding, sheet=sheet
+    )
+    print(paths)
     say(f"Report: {out / 'report.html'}")

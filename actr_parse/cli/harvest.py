@@ -5,7 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
-from actr_parse.cli.options import Jobs, Treebanks, refuse_to_replace
+from actr_parse.cli.data_options import Encoding
+from actr_parse.cli.options import Jobs, Treebanks
 from actr_parse.progress import say
 
 
@@ -23,12 +24,12 @@ def command(
         bool, Option("--learn", help="Learn the cue weights and the noise from these trees.")
     ] = False,
     jobs: Jobs = None,
+    encoding: Encoding = None,
 ) -> None:
     """Turn a treebank into a memory of parsing steps."""
     from actr_parse.commands.harvest import harvest
 
-    refuse_to_replace(out, *treebank)
-    memory = harvest(treebank, out, system, preset, learn, jobs)
+    memory = harvest(treebank, out, system, preset, learn, jobs, encoding=encoding)
     say(f"Wrote {out}: a {memory.summary}.")
     for reason, count in memory.provenance.left_out.items():
         say(f"Trees left out: {count:,} ({reason}).")

@@ -2,6 +2,7 @@
 
 import gc
 import inspect
+import shlex
 import sys
 import warnings
 from collections.abc import Callable
@@ -11,7 +12,9 @@ from typing import Annotated, Any
 
 import typer
 
+from actr_parse import __version__
 from actr_parse.cli.stopping import clean_stops
+from actr_parse.commands.calls import calling
 from actr_parse.jobs import long_job
 
 COMMANDS = (
@@ -47,10 +50,24 @@ def _as_job(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"actr-parse {__version__}", flush=True)
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """ACT-R models of parsing and reading."""
+
+
 def build_app() -> typer.Typer:
     """Each module of this package holds a function, or a group, named `command`."""
     app = typer.Typer(
-        help="ACT-R models of parsing and reading.",
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
@@ -63,13 +80,14 @@ def build_app() -> typer.Typer:
         else:
             app.command(name)(_as_job(command))
     # Typer ends quietly on a closed pipe, if it is still running when that comes to light.
-    app.callback(result_callback=lambda _: sys.stdout.flush())(lambda: None)
+    app.callback(result_callback=lambda _, **__: sys.stdout.flush())(_options)
     return app
 
 
 def main(arguments: list[str] | None = None) -> None:
     gc.set_threshold(200_000)  # the default spends a third of a short run looking for cycles
-    with clean_stops(), warnings.catch_warnings():
+    typed = shlex.join(["actr-parse", *(sys.argv[1:] if arguments is None else arguments)])
+    with clean_stops(), calling(typed), warnings.catch_warnings():
         if not sys.warnoptions:  # libraries' warnings are for developers: PYTHONWARNINGS=default
             warnings.simplefilter("ignore")
         build_app()(arguments, prog_name="actr-parse")

@@ -1,12 +1,9 @@
 """The arguments that several commands take."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
-
-from actr_parse.errors import InputError
 
 Treebanks = Annotated[
     list[str],
@@ -38,11 +35,3 @@ Predictors = Annotated[
     list[Path] | None,
     Option(metavar="CSV", help="Further columns for each word, such as surprisal. Repeatable."),
 ]
-
-
-def refuse_to_replace(out: Path | None, *inputs: str | Path) -> None:
-    """A result lacks much of what its input held, so it must not take the input's place."""
-    for source in inputs:
-        with suppress(OSError):  # a sentence or a corpus's name is no file
-            if out and out.samefile(source):
-                raise InputError(f"{out}: this is the input too. Give --out another name.")

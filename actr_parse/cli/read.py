@@ -5,7 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
-from actr_parse.cli.options import Jobs, ModelMemory, Predictors, Text, refuse_to_replace
+from actr_parse.cli.data_options import Encoding, Sheet
+from actr_parse.cli.options import Jobs, ModelMemory, Predictors, Text
 
 
 def command(
@@ -34,24 +35,21 @@ def command(
     seed: Annotated[int, Option(metavar="N", help="For models with noise.")] = 0,
     out: Annotated[Path | None, Option(metavar="CSV", help="Also .tsv or .xlsx.")] = None,
     jobs: Jobs = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
 ) -> None:
     """Predict the reading time of each word."""
+    from actr_parse.commands.outputs import output_file
     from actr_parse.commands.read import read_with_events, reading_task
     from actr_parse.data.tables import write_table
     from actr_parse.progress import say
 
-    refuse_to_replace(out, text, *(predictors or ()))
-    task = reading_task(
-        text,
-        model,
-        memory,
-        params,
-        off=off or (),
-        practice=practice,
-        predictors=predictors or (),
-        jobs=jobs,
-    )
-    reading = read_with_events(task, "pyactr" if trace else engine, seed, jobs)
-    if trace:
-        say(reading.trace_text())
-    write_table(reading.words, out)
+    with output_file(out, "read", text, model, memory, predictors):
+        task = reading_task(
+            text, model, memory, params, off=off or (), practice=practice,
+            predictors=predictors or (), jobs=jobs, encoding=encoding, sheet=sheet,
+        )  # fmt: skip
+        reading = read_with_events(task, "pyactr" if trace else engine, seed, jobs)
+        if trace:
+            say(reading.trace_text())
+        write_table(reading.words, out)

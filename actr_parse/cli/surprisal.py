@@ -5,7 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
-from actr_parse.cli.options import Beam, Jobs, Text, refuse_to_replace
+from actr_parse.cli.data_options import Encoding, Sheet
+from actr_parse.cli.options import Beam, Jobs, Text
 
 
 def command(
@@ -24,10 +25,14 @@ def command(
     ] = None,
     out: Annotated[Path | None, Option(metavar="CSV", help="Write the table here.")] = None,
     jobs: Jobs = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
 ) -> None:
     """Surprisal, entropy and depth for each word of a text."""
+    from actr_parse.commands.outputs import output_file
     from actr_parse.commands.surprisal import surprisal
     from actr_parse.data.tables import write_table
 
-    refuse_to_replace(out, text)
-    write_table(surprisal(text, parser, beam, jobs, max_depth), out)
+    with output_file(out, "surprisal", text, parser):
+        words = surprisal(text, parser, beam, jobs, max_depth, encoding=encoding, sheet=sheet)
+        write_table(words, out)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from actr_parse.cli.data_options import Encoding
 from actr_parse.errors import InputError
 
 
@@ -29,6 +30,7 @@ def command(
     start_from: Annotated[
         str | None, Option(metavar="NAME|FILE", help="Take over a parser's words and weights.")
     ] = None,
+    encoding: Encoding = None,
 ) -> None:
     """Train a neural left-corner parser. The same command resumes a run that was stopped."""
     from actr_parse.commands.train import train
@@ -40,5 +42,6 @@ def command(
             raise InputError(f"--set {change}: expected NAME=VALUE, such as epochs=5.")
         settings[name.strip()] = value.strip()
     train(
-        treebank, out, dev or None, max_depth, preset, settings, vectors, repeat or (), start_from
-    )
+        treebank, out, dev or None, max_depth, preset, settings, vectors, repeat or (), start_from,
+        encoding=encoding,
+    )  # fmt: skip

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from actr_parse.commands.outputs import Output, input_paths
 from actr_parse.data.tables import write_table
-from actr_parse.files import StrPath, atomic_folder
-from actr_parse.fitting.comparison import rank_by_loo
-from actr_parse.fitting.result import HIGH_PARETO_K, Fit
+from actr_parse.files import StrPath
+from actr_parse.fitting.comparison import cautions, rank_by_loo
+from actr_parse.fitting.result import Fit
 from actr_parse.progress import say
 
 Saved = Fit | StrPath
@@ -31,19 +32,17 @@ def compare_fits(
     *fits: Saved | list[Saved] | Mapping[str, Saved], out: StrPath | None = None
 ) -> pd.DataFrame:
     """PSIS-LOO of fits or their folders, given singly, as a list or by name; the best first."""
-    table = rank_by_loo(_by_name(fits))
-    for row in table.itertuples():
-        if not row.converged:
-            say(f"warning: {row.fit} did not converge, so its rank cannot be trusted.")
-        if row.high_pareto_k:
-            say(
-                f"warning: in {row.fit}, LOO is unreliable for {row.high_pareto_k} observations "
-                f"(Pareto k above {HIGH_PARETO_K})."
-            )
+    named = _by_name(fits)
+    inputs = input_paths(fits, [getattr(fit, "folder", None) for fit in named.values()])
+    if out is not None:
+        Output(out, "compare-fits", inputs).check()
+    table, doubts = rank_by_loo(named), cautions(named)
+    for doubt in doubts:
+        say(f"warning: {doubt}")
     if out is not None:
         from actr_parse.report.comparison import write_comparison_report
 
-        with atomic_folder(out) as folder:
+        with Output(out, "compare-fits", inputs).folder() as folder:
             write_table(table, folder / "comparison.csv")
-            write_comparison_report(table, folder)
+            write_comparison_report(table, folder, doubts)
     return table

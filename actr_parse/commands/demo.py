@@ -6,11 +6,13 @@ from pathlib import Path
 import pandas as pd
 
 from actr_parse import data
+from actr_parse.commands.calls import records_call
 from actr_parse.commands.fit import Fit, fit
 from actr_parse.commands.garden_path import GardenPaths, garden_path
+from actr_parse.commands.outputs import Output
 from actr_parse.data.named import RELATIVE_CLAUSES
 from actr_parse.data.tables import write_table
-from actr_parse.files import StrPath, atomic_folder
+from actr_parse.files import StrPath
 from actr_parse.progress import say
 from actr_parse.reading.model import ReadingModel
 from actr_parse.report.demo import demo_page, traced_events
@@ -23,11 +25,12 @@ DRAWS = 3000  # so few data leave rule time and retrieval time hard to tell apar
 
 @dataclass(frozen=True, repr=False)
 class Demo:
-    """`trace` has every event in the reading of one garden-path sentence."""
+    """`trace` has every event in the reading of one garden path, and `folder` the report."""
 
     garden_paths: GardenPaths
     trace: pd.DataFrame
     fit: Fit
+    folder: Path
 
     def __repr__(self) -> str:
         return f"{self.garden_paths}\n\n{self.fit}"
@@ -49,16 +52,20 @@ def _with_few_free_parameters(model: ReadingModel) -> ReadingModel:
     return model.extend(parameters=fixed)
 
 
+@records_call
 def demo(out: StrPath = "demo") -> Demo:
     """Read four garden paths, trace one, fit a model, and write `report.html` into `out`."""
-    with atomic_folder(out) as folder:
-        say("1/3 Reading four garden-path sentences and their controls")
-        paths = garden_path()
-        say("2/3 Fitting the model to Grodner & Gibson's relative clauses")
-        model = _with_few_free_parameters(paths.task.model)
-        fitted = fit(relative_clause_means(), model, draws=DRAWS)
-        result = Demo(paths, traced_events(paths), fitted)
-        say("3/3 Drawing the report")
+    output = Output(out, "demo")
+    output.check()
+    say("1/3 Reading four garden-path sentences and their controls")
+    paths = garden_path()
+    say("2/3 Fitting the model to Grodner & Gibson's relative clauses")
+    model = _with_few_free_parameters(paths.task.model)
+    fitted = fit(relative_clause_means(), model, draws=DRAWS)
+    output = output.place(fitted.converged)
+    result = Demo(paths, traced_events(paths), fitted, Path(output.path))
+    say("3/3 Drawing the report")
+    with output.folder() as folder:
         paths.write_tables(folder)
         write_table(result.trace.round(1), folder / "trace.csv")
         (folder / "fit").mkdir()

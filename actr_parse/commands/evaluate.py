@@ -32,6 +32,7 @@ def evaluate(
     allow_seen: bool = False,
     jobs: int = 1,
     *,
+    encoding: str | None = None,
     cluster: Any = None,
 ) -> pd.Series:
     """Labelled bracket scores by EVALB's rules, and tag accuracy, in percent.
@@ -42,7 +43,7 @@ def evaluate(
     chosen = choose_parser(memory, parser, settings)
     if gold_tags and not isinstance(chosen, Memory):
         raise InputError("--gold-tags is for memories; a --parser works from the words alone.")
-    gold = load_treebank(treebank)
+    gold = load_treebank(treebank, encoding=encoding)
     tagged = [tagged_words(tree) for tree in gold.trees]
     lengths = np.array([len(sentence) for sentence in tagged])
     if not allow_seen:

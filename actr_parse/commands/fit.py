@@ -7,10 +7,13 @@ from typing import Any
 
 import pandas as pd
 
+from actr_parse.commands.calls import current_call, records_call
+from actr_parse.commands.outputs import Output, input_paths
 from actr_parse.data.observed import ReadingTimes
 from actr_parse.data.predictors import attach_columns
 from actr_parse.data.times import describe, load_times
-from actr_parse.files import StrPath, atomic_folder, sha256
+from actr_parse.errors import InputError
+from actr_parse.files import StrPath, sha256
 from actr_parse.fitting import result
 from actr_parse.jobs import as_long_job
 from actr_parse.memory.store import Memory, bundled_memories
@@ -21,19 +24,30 @@ from actr_parse.reading.task import Task, prepare
 
 @dataclass(frozen=True, repr=False)
 class Fit(result.Fit):
-    """A fit that can show itself. `task` is the fitted text, which a loaded fit lacks."""
+    """A fit that can show itself. `task` is the fitted text, which a loaded fit lacks.
+
+    `folder` is where `fit` saved it or `load_fit` found it, and `inputs` are the files read.
+    """
 
     task: Task | None = None
+    folder: Path | None = None
+    inputs: tuple[Path, ...] = ()
 
-    def save(self, out: StrPath) -> None:
-        """Write the fit and its report into the folder `out`."""
+    def save(self, out: StrPath) -> Path:
+        """Write the fit and its report into the folder `out`, and return where they went.
+
+        A fit that did not converge goes into a subfolder if `out` holds one that did.
+        """
         from actr_parse.report.fit import write_fit_report
 
+        output = Output(out, "fit", self.inputs).place(self.converged)
+        output.check()
         engine = "pyactr" if self.summary["agreement_ms"] is None else "schedule"
         reading = self.task.read(self.model.values(), engine) if self.task else None
-        with atomic_folder(out) as folder:
+        with output.folder() as folder:
             self.write(folder)
             write_fit_report(self, folder, reading, self.task)
+        return Path(output.path)
 
     def _repr_html_(self) -> str:
         from actr_parse.report.fit import fit_html
@@ -48,12 +62,24 @@ def _memory_record(task: Task) -> dict[str, str]:
     return {"name": name, "sha256": task.memory.sha256}
 
 
-def _with_predictors(times: ReadingTimes, table: StrPath | pd.DataFrame) -> ReadingTimes:
-    text = attach_columns(times.text, table)
+def _with_predictors(
+    times: ReadingTimes, table: StrPath | pd.DataFrame, encoding: str | None
+) -> ReadingTimes:
+    text = attach_columns(times.text, table, encoding=encoding)
     hashes = {} if isinstance(table, pd.DataFrame) else {Path(table).name: sha256(table)}
     return replace(times, text=text, hashes=hashes | times.hashes)
 
 
+def _refuse_eye_tracking(times: ReadingTimes, model: ReadingModel) -> None:
+    if times.is_eye_tracking:
+        raise InputError(
+            f"These are eye-tracking times ({times.measure}), but model '{model.name}' predicts "
+            "the time between key presses in self-paced reading, so it cannot be fitted to them. "
+            "Use `actr-parse compare` to test its predictions against eye movements."
+        )
+
+
+@records_call
 @as_long_job
 def fit(
     data: Any,
@@ -68,6 +94,8 @@ def fit(
     chains: int = 4,
     seed: int = 0,
     jobs: int | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
     cluster: Any = None,
     out: StrPath | None = None,
     **reading_options: Any,
@@ -79,9 +107,14 @@ def fit(
     further columns for each word. Look at `.converged` before using the result.
     """
     model = load_model(model)
-    times = load_times(data, **reading_options)
-    for table in predictors if isinstance(predictors, list | tuple) else [predictors]:
-        times = _with_predictors(times, table)
+    times = load_times(data, encoding=encoding, sheet=sheet, **reading_options)
+    _refuse_eye_tracking(times, model)
+    tables = predictors if isinstance(predictors, list | tuple) else [predictors]
+    inputs = input_paths(data, times.files, model.source, memory, tables)
+    if out is not None:
+        Output(out, "fit", inputs).check()
+    for table in tables:
+        times = _with_predictors(times, table, encoding)
     say(describe(times))
 
     from actr_parse.fitting.observations import choose_observations, with_base_speed
@@ -95,17 +128,12 @@ def fit(
     for reason, count in observations.left_out.items():
         if reason not in times.left_out:
             say(f"Model '{model.name}' leaves out {count:,} more: {reason}.")
-    if out is not None:
-        with atomic_folder(out):
-            pass  # learn now, and not after an hour's sampling, that the folder cannot be written
     run = run_fit(task, observations, settings, cross_validate)
-    plain = summarise(run, times, _memory_record(task), seed)
-    fitted = Fit(**vars(plain), task=task)
-    if out is not None:
-        fitted.save(out)
-    return fitted
+    plain = summarise(run, times, _memory_record(task), seed, current_call.get())
+    fitted = Fit(**vars(plain), task=task, inputs=inputs)
+    return fitted if out is None else replace(fitted, folder=fitted.save(out))
 
 
 def load_fit(folder: StrPath) -> Fit:
     """The fit that `fit(..., out=folder)` saved."""
-    return Fit.load(folder)
+    return replace(Fit.load(folder), folder=Path(folder), inputs=input_paths(folder))

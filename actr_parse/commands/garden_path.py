@@ -1,6 +1,6 @@
 """`garden-path`: what an ambiguous sentence costs a simulated reader beyond its control."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -8,30 +8,30 @@ import pandas as pd
 
 from actr_parse.analysis import sap
 from actr_parse.analysis.garden_path import PAPER_PAIRS, Contrasts, effects_table, load_items
+from actr_parse.commands.outputs import Output, input_paths
 from actr_parse.commands.read import MemorySource, ModelSource, read_with_events, reading_task
 from actr_parse.data.tables import write_table
-from actr_parse.files import StrPath, atomic_folder
+from actr_parse.files import StrPath
 from actr_parse.jobs import as_long_job
 from actr_parse.parsing.process import lookahead_activation
 from actr_parse.reading.fitted import predictions_by_draw
 
 _DESIGN = ["item", "zone", "word", "pair", "construction", "condition", "offset"]
-_SAP_FILES = (
-    *(f"sap-{field.name}.csv" for field in fields(sap.SapScore)),
-    "figures/sap.png",
-    "figures/sap.pdf",
-)
+_UNCONVERGED = "NOT CONVERGED. The parameters come from a fit that did not converge."
 
 
 @dataclass(frozen=True, repr=False)
 class GardenPaths(Contrasts):
-    """Garden-path effects that can show and save themselves."""
+    """Garden-path effects that can show and save themselves. `inputs` are the files read."""
+
+    inputs: tuple[Path, ...] = ()
 
     def __repr__(self) -> str:
         tables = [self.effects.loc[:, :"effect_ms"]]
         if self.sap:
             tables = [self.sap.constructions, self.sap.correlations]
-        return "\n\n".join(t.to_string(index=False, float_format="{:.2f}".format) for t in tables)
+        shown = [t.to_string(index=False, float_format="{:.2f}".format) for t in tables]
+        return "\n\n".join(shown if self.task.model.converged else [*shown, _UNCONVERGED])
 
     def _repr_html_(self) -> str:
         from actr_parse.report.garden_path import garden_path_page
@@ -49,11 +49,9 @@ class GardenPaths(Contrasts):
         """Write the tables, `report.html` and `figures/` into the folder `out`."""
         from actr_parse.report.garden_path import garden_path_page
 
-        with atomic_folder(out) as folder:
+        with Output(out, "garden-path", self.inputs).folder() as folder:
             self.write_tables(folder)
             garden_path_page(self).write(folder)
-        for name in () if self.sap else _SAP_FILES:  # an earlier run's, perhaps of another model
-            Path(out, name).unlink(missing_ok=True)
 
 
 @as_long_job
@@ -65,6 +63,8 @@ def garden_path(
     *,
     seed: int = 0,
     jobs: int | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
     cluster: Any = None,
     out: StrPath | None = None,
 ) -> GardenPaths:
@@ -74,7 +74,11 @@ def garden_path(
     `construction`; or "sap"; or None for the four pairs of Dotlačil & de Haan. `params` is a fit.
     """
     is_sap = isinstance(items, str) and items == "sap"
-    loaded = load_items(sap.sap_items() if is_sap else PAPER_PAIRS if items is None else items)
+    inputs = input_paths(None if is_sap else items, model, memory, params)
+    if out is not None:
+        Output(out, "garden-path", inputs).check(unwritten=None if is_sap else "sap")
+    table = sap.sap_items() if is_sap else PAPER_PAIRS if items is None else items
+    loaded = load_items(table, encoding=encoding, sheet=sheet)
     task = reading_task(loaded.text, model, memory, params, jobs=jobs)
     reading = read_with_events(task, "schedule", seed, jobs)
     words = pd.concat(
@@ -85,7 +89,7 @@ def garden_path(
         words["activation"] = lookahead_activation(task.text, task.memory, task.settings, jobs)
     effects = effects_table(words, loaded.pairs, predictions_by_draw(task))
     score = sap.score(effects) if is_sap else None
-    result = GardenPaths(effects, words, score, loaded.pairs, reading.events, task)
+    result = GardenPaths(effects, words, score, loaded.pairs, reading.events, task, inputs)
     if out is not None:
         result.save(out)
     return result

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from actr_parse.commands.outputs import Output, input_paths
 from actr_parse.data.treebanks import load_treebank, without_cycle_collection
 from actr_parse.errors import InputError, suggestion
 from actr_parse.files import StrPath
@@ -21,6 +22,7 @@ def harvest(
     learn: bool = False,
     jobs: int | None = None,
     *,
+    encoding: str | None = None,
     cluster: Any = None,
 ) -> Memory:
     """Make a memory from one treebank or a list of them, and save it if `out` is given.
@@ -28,18 +30,21 @@ def harvest(
     For shift-reduce, `preset="paper"` gives the cues, weights and three votes of Dotlačil & de
     Haan, and `learn` learns the cue weights and the noise from these trees.
     """
+    if out is not None:
+        Output(out, "harvest", input_paths(treebank)).check()
     if system == shift_reduce_harvest.SYSTEM:
         preset = preset or DEFAULT_PRESET
         if preset not in PRESETS:
             raise InputError(f"There is no preset '{preset}'. {suggestion(preset, PRESETS)}")
-        memory = shift_reduce_harvest.harvest(load_treebank(treebank), PRESETS[preset], learn, jobs)
+        trees = load_treebank(treebank, encoding=encoding)
+        memory = shift_reduce_harvest.harvest(trees, PRESETS[preset], learn, jobs)
     else:
         from actr_parse.parsing.systems import system_module  # brings in pandas
 
         module = system_module(system)
         if preset:
             raise InputError(f"Presets are for shift-reduce memories, not {system} ones.")
-        memory = module.harvest(load_treebank(treebank), jobs=jobs)
+        memory = module.harvest(load_treebank(treebank, encoding=encoding), jobs=jobs)
     if out is not None:
         save_memory(memory, out)
     return memory

@@ -31,6 +31,7 @@ def _report(title: str, figures: str) -> Starts:
 
 
 _KEYS = "item[,\t]zone[,\t]word[,\t]"
+_TENSORS = r'.{8}\{"__metadata__":\{"actr-parse":"\{\\"kind\\": \\"'
 _READING_FIGURES = "time-by-process timeline parse-growth retrieved-chunks"
 _PATH_FIGURES = f"effects activation reading-times {_READING_FIGURES}"
 _FIT_FIGURES = f"posteriors predicted-observed passages predictive-checks traces {_READING_FIGURES}"
@@ -61,7 +62,8 @@ _FILES: Starts = {
     "parse": None,
     "read": f"{_KEYS}predicted_ms[,\t][^\n]*_ms[,\t]activation",
     "surprisal": f"{_KEYS}surprisal[,\t]syntactic_surprisal[,\t]lexical_surprisal[,\t]entropy",
-    "train": r'.{8}\{"__metadata__":\{"actr-parse":"\{\\"kind\\": \\"parser',
+    "train": f"{_TENSORS}parser",
+    "train checkpoint": f"{_TENSORS}checkpoint",
 }
 _FOLDERS: dict[str, Starts] = {
     "garden-path": _PATHS | _SAP | _report("Garden paths", f"sap {_PATH_FIGURES}"),
@@ -94,31 +96,25 @@ class Output:
     kind: str
     inputs: tuple[Path, ...] = ()
 
-    def check(self, unwritten: str = "$") -> None:
-        """Refuse now what writing would. This run writes no name that matches `unwritten`."""
-        names = _FOLDERS.get(self.kind, [""])
-        self._check(name for name in names if not name or not re.match(unwritten, name))
+    def check(self, unwritten: str | None = None) -> None:
+        """Refuse now what writing would. This run writes no file with `unwritten` in its name."""
+        names = _FOLDERS.get(self.kind, ())
+        self._check(name for name in names if not (unwritten and unwritten in name))
 
     @contextmanager
-    def folder(self, converged: bool = True) -> Iterator[Path]:
+    def folder(self) -> Iterator[Path]:
         """Yield a folder to fill. Its files take the place of all the earlier output's."""
-        target = self.place(converged)
-        with atomic_folder(target.path) as scratch:
+        with atomic_folder(self.path) as scratch:
             yield scratch
             files = [path for path in sorted(scratch.rglob("*")) if path.is_file()]
             names = [path.relative_to(scratch).as_posix() for path in files]
-            target._check(names)
+            self._check(names)
             others = [name for name in _FOLDERS[self.kind] if name not in names]
-            stale = [n for n in others if target._is_earlier(n) and not target._is_input(n)]
+            stale = [n for n in others if self._is_earlier(n) and not self._is_input(n)]
         for name in stale:
-            Path(target.path, name).unlink()
+            Path(self.path, name).unlink()
         for name in names:
-            target._note(name)
-        if target is not self:
-            say(
-                f"The earlier fit, which converged, stays in {self.path}. "
-                f"This one did not, and is in {target.path}."
-            )
+            self._note(name)
 
     def place(self, converged: bool) -> "Output":
         """Where a fit goes: if it did not converge, never in the place of one that did."""
@@ -133,6 +129,10 @@ class Output:
                 beside.check()
                 if not beside._holds_converged():
                     break
+        say(
+            f"The earlier fit, which converged, stays in {self.path}. "
+            f"This one did not converge, and goes to {beside.path}."
+        )
         return beside
 
     def _holds_converged(self) -> bool:

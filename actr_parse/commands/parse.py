@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from actr_parse.data.stimuli import load_text
-from actr_parse.data.text import Sentence
+from actr_parse.data.text import Sentence, Text
 from actr_parse.errors import InputError
 from actr_parse.files import StrPath
 from actr_parse.jobs import as_long_job
+from actr_parse.language.case import as_typed
 from actr_parse.memory.store import Memory, load_memory
 from actr_parse.parsing.records import Parsed
 from actr_parse.parsing.settings import ParserSettings
@@ -29,6 +30,8 @@ def parse(
     gaps: bool = False,
     jobs: int | None = None,
     *,
+    encoding: str | None = None,
+    sheet: str | None = None,
     cluster: Any = None,
 ) -> list[Any]:
     """An NLTK tree for each sentence, over exactly its tokens.
@@ -39,11 +42,12 @@ def parse(
     >>> parse("The dog didn't bark.")[0].leaves()
     ['The', 'dog', 'did', "n't", 'bark', '.']
     """
-    return [to_nltk(tree) for tree in parse_text(text, memory, parser, beam, lookahead, gaps, jobs)]
+    shown = load_text(text, encoding=encoding, sheet=sheet)
+    return list(map(to_nltk, parse_text(shown, memory, parser, beam, lookahead, gaps, jobs)))
 
 
 def parse_text(
-    text: Any,
+    text: Text,
     memory: StrPath | Memory | None,
     parser: StrPath | None,
     beam: int | None,
@@ -53,10 +57,14 @@ def parse_text(
 ) -> list[Node]:
     settings = ParserSettings(beam=beam, lookahead=lookahead)
     chosen = choose_parser(memory, parser, settings)
-    parsed = run_parser(chosen, load_text(text).sentences, settings, jobs)
+    parsed = run_parser(chosen, text.sentences, settings, jobs)
     if failed := sum(sentence.failed for sentence in parsed):
         say(f"{failed:,} of {len(parsed):,} sentences have no full parse; their parts are joined.")
-    return [tree if gaps else bare(tree) for tree, _ in parsed]
+    words = text.words["word"].tolist()
+    return [
+        as_typed(tree if gaps else bare(tree), words[sentence.rows[0] : sentence.rows[-1] + 1])
+        for (tree, _), sentence in zip(parsed, text.sentences, strict=True)
+    ]
 
 
 def choose_parser(
@@ -67,8 +75,6 @@ def choose_parser(
         return load_memory(INCREMENTAL if memory is None and not settings.lookahead else memory)
     if memory is not None:
         raise InputError("Give --memory or --parser, not both.")
-    if not settings.lookahead:
-        raise InputError("--no-lookahead is for shift-reduce memories, not for --parser.")
     return parser
 
 
@@ -82,4 +88,5 @@ def run_parser(
         return parse_sentences(sentences, chosen, settings, jobs)
     from actr_parse.commands.parsers import parse_with
 
-    return [Parsed(tree) for tree in parse_with(chosen, sentences, settings.beam, jobs)]
+    trees = parse_with(chosen, sentences, settings.beam, jobs, settings.lookahead)
+    return [Parsed(tree) for tree in trees]

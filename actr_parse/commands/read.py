@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import reduce
 from os import PathLike
 from typing import Any
 
@@ -33,6 +32,8 @@ def reading_task(
     practice: float | None = None,
     predictors: Sequence[Any] = (),
     jobs: int | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
 ) -> Task:
     """The text, parsed and ready for the model to read."""
     chosen, loaded = resolve(model, memory, params)
@@ -42,7 +43,9 @@ def reading_task(
             raise InputError(f"practice is a number of words, 0 or more, not {practice:g}.")
         changed = changed.extend(practice=practice)
     is_one = isinstance(predictors, str | PathLike | pd.DataFrame)
-    shown = reduce(attach_columns, [predictors] if is_one else predictors, load_text(text))
+    shown = load_text(text, encoding=encoding, sheet=sheet)
+    for table in [predictors] if is_one else predictors:
+        shown = attach_columns(shown, table, encoding=encoding)
     return prepare(shown, replace(changed, draws=chosen.draws), loaded, jobs)
 
 
@@ -64,6 +67,8 @@ def read(
     predictors: Sequence[Any] = (),
     seed: int = 0,
     jobs: int | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
     cluster: Any = None,
 ) -> pd.DataFrame:
     """A row for each displayed word, with `predicted_ms` and the parts that add up to it.
@@ -74,8 +79,9 @@ def read(
     each word.
     """
     task = reading_task(
-        text, model, memory, params, off=off, practice=practice, predictors=predictors, jobs=jobs
-    )
+        text, model, memory, params, off=off, practice=practice, predictors=predictors, jobs=jobs,
+        encoding=encoding, sheet=sheet,
+    )  # fmt: skip
     return read_with_events(task, engine, seed, jobs).words
 
 

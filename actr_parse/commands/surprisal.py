@@ -18,6 +18,8 @@ def surprisal(
     jobs: int | None = None,
     max_depth: int | None = None,
     *,
+    encoding: str | None = None,
+    sheet: str | None = None,
     cluster: Any = None,
 ) -> pd.DataFrame:
     """A row per displayed word: `item`, `zone`, `word`, the measures, and the text's own columns.
@@ -26,6 +28,6 @@ def surprisal(
     `lexical_surprisal`, and `entropy`, all in bits; `depth`; and `recovered`, which marks a word
     that no parse on the beam could take. `max_depth` changes its depth bound.
     """
-    loaded = load_text(text)
+    loaded = load_text(text, encoding=encoding, sheet=sheet)
     table = predictor_table(NEURAL if parser is None else parser, loaded, beam, jobs, max_depth)
     return table.join(loaded.words.drop(columns=table.columns, errors="ignore"))

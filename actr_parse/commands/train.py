@@ -1,11 +1,13 @@
 """`actr-parse train`: a treebank in, a neural left-corner parser out."""
 
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from actr_parse.commands.outputs import Output, input_paths
 from actr_parse.commands.parsers import neural_file
 from actr_parse.data.treebanks import load_treebank
 from actr_parse.files import StrPath
@@ -23,6 +25,8 @@ def train(
     vectors: StrPath = "gpt2",
     repeat: Sequence[Any] = (),
     start_from: StrPath | None = None,
+    *,
+    encoding: str | None = None,
 ) -> pd.DataFrame:
     """Train a parser, write it to `out`, and return the development scores of each epoch.
 
@@ -34,14 +38,18 @@ def train(
     changes = dict(settings or {}) | ({} if max_depth is None else {"max_depth": max_depth})
     chosen = choose_settings(preset, changes)
     require_extra()
+    earlier = None if start_from is None else neural_file(start_from)
+    inputs = input_paths(treebank, dev, vectors, list(repeat), earlier)
+    Output(out, "train", inputs).check()
+    Output(f"{os.fspath(out)}.checkpoint", "train checkpoint", inputs).check()
     from actr_parse.neural.run import run_training
 
     history = run_training(
-        [load_treebank(sources) for sources in (treebank, *repeat)],
-        None if dev is None else load_treebank(dev),
+        [load_treebank(sources, encoding=encoding) for sources in (treebank, *repeat)],
+        None if dev is None else load_treebank(dev, encoding=encoding),
         vectors,
         chosen,
         Path(out),
-        None if start_from is None else neural_file(start_from),
+        earlier,
     )
     return pd.DataFrame(history)

@@ -56,6 +56,24 @@ def _attempts(operations: int, well_fixed: bool) -> list[_Attempt]:
     return [_Attempt(700, 100, 0.7, 4, False), *careful] if well_fixed else careful
 
 
+def _as_asked(attempts: list[_Attempt], settings: SamplerSettings) -> list[_Attempt]:
+    """A user who asks for more than the first attempt has sets a floor; for less, the length."""
+
+    def length(asked: int | None, planned: int, first: int) -> int:
+        return asked if asked and asked < first else max(asked or 0, planned)
+
+    first = attempts[0]
+    if settings.draws and settings.chains * settings.draws <= STRICT.ess:
+        attempts = [first]  # no step size makes so few draws enough
+    return [
+        attempt._replace(
+            draws=length(settings.draws, attempt.draws, first.draws),
+            tune=length(settings.tune, attempt.tune, first.tune),
+        )
+        for attempt in attempts
+    ]
+
+
 def _chain(
     density: LogDensity, scale: Floats, options: dict, origin: tuple[Floats, int]
 ) -> dict[str, np.ndarray]:
@@ -105,7 +123,7 @@ def _run(
     problem: Problem, modes: Modes, settings: SamplerSettings, attempt: _Attempt, half: int = 0
 ) -> Sample:
     density = problem.density(True, modes.pooling)
-    draws, tune = settings.draws or attempt.draws, settings.tune or attempt.tune
+    draws, tune = attempt.draws, attempt.tune
     options = {"draws": draws, "tune": tune, "target_accept": attempt.accept, "save_warmup": False}
     options["maxdepth"] = attempt.depth
     if attempt.low_rank and len(modes.scale) <= MAX_LOW_RANK:
@@ -125,22 +143,21 @@ def _run(
 
 
 def sample_nuts(problem: Problem, modes: Modes, settings: SamplerSettings) -> Sample:
-    """Unless the user chose the number of draws, a run that fails is tried again more carefully."""
+    """A run that fails is tried again more carefully."""
     operations = problem.design().cost
     if operations < THREADED_OPERATIONS:
         settings = replace(settings, jobs=1)
     own = [problem.names.index(name) for name in problem.task.model.free]
     well_fixed = bool(np.linalg.norm(modes.scale[own], axis=1).max() < WELL_FIXED_SD)
     attempts = _attempts(operations, well_fixed)
-    if settings.draws is not None:
-        return _run(problem, modes, settings, attempts[0])
+    may_grow = settings.draws is None or settings.draws >= attempts[0].draws
     problems: list[str] = []
-    for attempt in attempts:
+    for attempt in _as_asked(attempts, settings):
         if problems:
-            say(f"{' '.join(problems)} Sampling again, for longer and with smaller steps.")
+            say(f"{' '.join(problems)} Sampling again, with smaller steps.")
         sample = _run(problem, modes, settings, attempt)
         problems = convergence_problems(sample, problem.names, STRICT)
-        if problems and not convergence_problems(sample, problem.names, HALFWAY):
+        if problems and may_grow and not convergence_problems(sample, problem.names, HALFWAY):
             say(f"{' '.join(problems)} Drawing as many again.")
             sample = sample.followed_by(_run(problem, modes, settings, attempt, half=1))
             problems = convergence_problems(sample, problem.names, STRICT)

@@ -43,6 +43,9 @@ class Observations:
         times = self.table[["first_row", "last_row", "reader", "rt"]].to_numpy(float).round(6)
         return hashlib.sha256(times.tobytes() + " ".join(words["word"]).encode()).hexdigest()
 
+    def weights_fingerprint(self) -> str:
+        return hashlib.sha256(self.table["se"].to_numpy(float).round(6).tobytes()).hexdigest()
+
 
 def with_base_speed(model: ReadingModel, times: ReadingTimes) -> ReadingModel:
     """Readers vary around an average base speed, so a hierarchical fit must estimate one.

@@ -19,6 +19,7 @@ INTERVAL = (2.5, 97.5)
 PERCENTILES = np.arange(1, 100)
 LOO_DRAWS = 1000
 MAX_DENSITIES = 6_000_000  # draws × observations that are held, or saved, at once
+MAX_SAVED_TIMES, MIN_SAVED_SETS = 500_000, 5  # of replicated data, in each predictive group
 REGION = ["first_row", "last_row", "condition"]
 
 Replicates = Iterator[tuple[Floats, Floats]]
@@ -91,15 +92,27 @@ def accuracy(problem: Problem, predicted_ms: Floats) -> dict[str, float]:
         }
 
 
-def predictive_checks(observed: Floats, prior: Replicates, posterior: Replicates) -> xr.Dataset:
-    """The mean, SD and percentiles of the data, and of each replicated data set."""
+def predictive_groups(
+    observed: Floats, prior: Replicates, posterior: Replicates
+) -> tuple[xr.Dataset, dict[str, xr.Dataset]]:
+    """The mean, SD and percentiles of the data and of each replicated data set; and ArviZ's
+    predictive groups, which hold as many of those data sets as there is room for.
+    """
     checks = xr.Dataset(coords={"statistic": ["mean", "sd", *(f"{p}%" for p in PERCENTILES)]})
     kinds = {"observed": iter([(observed, observed)]), "prior": prior, "posterior": posterior}
+    room, groups = max(MIN_SAVED_SETS, MAX_SAVED_TIMES // len(observed)), {}
     for name, sets in kinds.items():
+        rows, kept = [], []
         with np.errstate(all="ignore"):
-            rows = [[ms.mean(), ms.std(), *np.percentile(ms, PERCENTILES)] for _, ms in sets]
+            for _, ms in sets:
+                rows.append([ms.mean(), ms.std(), *np.percentile(ms, PERCENTILES)])
+                if len(rows) <= room:
+                    kept.append(ms.astype(np.float32))
         checks[name] = ((f"{name}_set", "statistic"), rows)
-    return checks
+        if name != "observed":
+            times = (("chain", "draw", "observation"), np.array([kept]))
+            groups[f"{name}_predictive"] = xr.Dataset({"rt": times})
+    return checks, groups
 
 
 def _densities(problem: Problem, engine: Engine, values: Floats, table: pd.DataFrame) -> Floats:

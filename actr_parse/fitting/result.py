@@ -49,8 +49,10 @@ class Fit:
 
     def __repr__(self) -> str:
         summary, accuracy = self.summary, self.summary["accuracy"]
-        table = self.parameters.drop(columns="prior").astype(float)
-        formats = {"r_hat": "{:.3f}".format, "ess_bulk": "{:.0f}".format}
+        table = self.parameters.drop(columns=["prior", "mcse_sd"], errors="ignore").astype(float)
+        formats = {"r_hat": "{:.3f}".format} | dict.fromkeys(
+            ("ess_bulk", "ess_tail"), "{:.0f}".format
+        )
         figures = {name: np.nan if value is None else value for name, value in accuracy.items()}
         lines = [
             f"Model '{summary['model']}', {summary['observations']:,} observations: "
@@ -79,7 +81,18 @@ class Fit:
         from actr_parse.fitting.libraries import arviz_data, quietly
 
         with quietly():
-            return arviz_data(self.groups)
+            return arviz_data(self.groups | self._percentile_groups())
+
+    def _percentile_groups(self) -> dict[str, xr.Dataset]:
+        """Where only the percentiles of replicated data sets were stored, they stand for them."""
+        return {
+            f"{name}_predictive": xr.Dataset(
+                {"rt": (("chain", "draw", "percentile"), sets[None])},
+                {"chain": [0], "draw": np.arange(len(sets)), "percentile": np.arange(1, 100)},
+            )
+            for name, sets in self.replicates.items()
+            if name != "observed" and f"{name}_predictive" not in self.groups
+        }
 
     @property
     def draws(self) -> dict[str, Floats]:

@@ -13,6 +13,7 @@ from actr_parse.jobs.local import cores
 
 MAX_DRAWS = 1_000_000
 MAX_DIVERGENT_SHARE = 0.001
+TAILS = (0.05, 0.95)
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,15 @@ def diagnostics(values: Floats) -> tuple[Floats, Floats]:
     data = xr.Dataset({"x": (("chain", "draw", "value"), values)})
     with quietly():
         return az.rhat(data)["x"].to_numpy(), az.ess(data, method="bulk")["x"].to_numpy()
+
+
+def precision(values: Floats) -> dict[str, Floats]:
+    """Each value's tail effective sample size, and the Monte Carlo errors of its mean and SD."""
+    data = xr.Dataset({"x": (("chain", "draw", "value"), values)})
+    with quietly():
+        found = {"ess_tail": az.ess(data, method="tail", prob=TAILS)}
+        found |= {f"mcse_{name}": az.mcse(data, method=name) for name in ("mean", "sd")}
+    return {name: group["x"].to_numpy() for name, group in found.items()}
 
 
 def convergence_problems(sample: Sample, names: list[str], standard: Standard) -> list[str]:

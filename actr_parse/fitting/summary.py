@@ -17,10 +17,10 @@ from actr_parse.fitting.problem import Problem
 from actr_parse.fitting.quick import held_out_ms
 from actr_parse.fitting.result import HIGH_PARETO_K, SAVED_DRAWS, Fit, total_and_se
 from actr_parse.fitting.run import Run
-from actr_parse.fitting.sampling import convergence_problems, diagnostics
+from actr_parse.fitting.sampling import convergence_problems, diagnostics, precision
 from actr_parse.reading.fitted import FORMAT_VERSION
 
-LIBRARIES = ("pyactr", "pymc", "pytensor", "nutpie", "arviz", "numba", "numpy")
+LIBRARIES = ("pyactr", "pymc", "pytensor", "nutpie", "arviz", "numba", "numpy", "wordfreq")
 REPLICATES = 100
 PRIOR_DRAWS = 2000
 
@@ -46,7 +46,7 @@ def _parameters(run: Run) -> dict[str, dict[str, Any]]:
     r_hat, ess = diagnostics(values)
     low, high = np.percentile(values, predictive.INTERVAL, axis=(0, 1))
     columns = {"mean": values.mean(axis=(0, 1)), "sd": values.std(axis=(0, 1), ddof=1)}
-    columns |= {"low": low, "high": high, "r_hat": r_hat, "ess_bulk": ess}
+    columns |= {"low": low, "high": high, "r_hat": r_hat, "ess_bulk": ess} | precision(values)
     table = pd.DataFrame(columns, problem.names).assign(prior=list(map(str, problem.priors)))
     return table.loc[problem.reported].to_dict("index")
 
@@ -56,13 +56,19 @@ def _groups(run: Run, efficiency: float, rng: np.random.Generator) -> tuple[dict
     problem, engine, sample = run.problem, run.engine, run.sample
     table = problem.observations.table
     prior, draws = problem.prior_values(PRIOR_DRAWS, rng), sample.thinned(SAVED_DRAWS)
-    imagined = predictive.replicate(problem, engine, prior[:REPLICATES], rng)
-    spaced = predictive.replicate(problem, engine, draws[:: max(1, len(draws) // REPLICATES)], rng)
+    observed = table["rt"].to_numpy()
+    spaced = draws[:: max(1, len(draws) // REPLICATES)]
+    checks, replicated = predictive.predictive_groups(
+        observed,
+        predictive.replicate(problem, engine, prior[:REPLICATES], rng),
+        predictive.replicate(problem, engine, spaced, rng),
+    )
     groups = {
         "posterior": _named(problem, sample.values),
         "prior": _named(problem, prior[None])[problem.reported],
-        "observed_data": _numbered(xr.Dataset({"rt": ("observation", table["rt"].to_numpy())})),
-        "checks": predictive.predictive_checks(table["rt"].to_numpy(), imagined, spaced),
+        "observed_data": _numbered(xr.Dataset({"rt": ("observation", observed)})),
+        **{name: _numbered(group) for name, group in replicated.items()},
+        "checks": checks,
         "loo": predictive.psis_loo(problem, engine, sample, efficiency),
     }
     if sample.stats:
@@ -75,7 +81,9 @@ def _groups(run: Run, efficiency: float, rng: np.random.Generator) -> tuple[dict
     )
 
 
-def summarise(run: Run, times: ReadingTimes, memory: dict[str, str], seed: int) -> Fit:
+def summarise(
+    run: Run, times: ReadingTimes, memory: dict[str, str], seed: int, command: str
+) -> Fit:
     problem, sample, observations = run.problem, run.sample, run.problem.observations
     model, parameters = problem.task.model, _parameters(run)
     ess = np.nan_to_num(np.mean([row["ess_bulk"] for row in parameters.values()]))
@@ -96,11 +104,13 @@ def summarise(run: Run, times: ReadingTimes, memory: dict[str, str], seed: int) 
         "converged": not problems,
         "problems": problems,
         "notes": run.notes,
+        "command": command,
         "model": model.name,
         "memory": memory,
         "method": run.method,
         "likelihood": observations.describe(),
         "observations": len(observations.table),
+        "items": problem.task.words["item"].iloc[observations.table["first_row"]].unique().tolist(),
         "readers": observations.readers,
         "left_out": observations.left_out,
         "parameters": parameters,
@@ -120,6 +130,7 @@ def summarise(run: Run, times: ReadingTimes, memory: dict[str, str], seed: int) 
         },
         "data": times.hashes,
         "observations_sha256": observations.fingerprint(problem.task.words),
+        "se_sha256": observations.weights_fingerprint(),
         "seed": seed,
         "versions": {"actr-parse": __version__, "python": python_version()}
         | {name: version(name) for name in LIBRARIES},

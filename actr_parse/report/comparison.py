@@ -1,12 +1,13 @@
 """The page that ranks several fits by PSIS-LOO."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from actr_parse.report.page import Page, Plot, Section, Table
+from actr_parse.report.page import Alert, Page, Plot, Section, Table
 from actr_parse.report.style import BLUE, GREY, panels, shortened
 
 
@@ -22,7 +23,7 @@ def comparison_figure(table: pd.DataFrame) -> Figure:
     return figure
 
 
-def comparison_page(table: pd.DataFrame) -> Page:
+def comparison_page(table: pd.DataFrame, cautions: Sequence[str] = ()) -> Page:
     """A row per fit, named by a `fit` column or the index, with `elpd_diff` and `dse`."""
     table = table if "fit" in table else table.rename_axis("fit").reset_index()
     caption = (
@@ -32,8 +33,11 @@ def comparison_page(table: pd.DataFrame) -> Page:
     formats = dict.fromkeys(("elpd", "se", "elpd_diff", "dse"), ",.1f")
     blocks = [Plot("loo", partial(comparison_figure, table), caption), Table(table, "", formats)]
     subtitle = "Leave-one-out cross-validation by Pareto-smoothed importance sampling (PSIS-LOO)"
-    return Page("Which fit predicts best?", subtitle, [Section("Ranking", blocks)])
+    alert = Alert("Read this ranking with care", cautions) if cautions else None
+    return Page("Which fit predicts best?", subtitle, [Section("Ranking", blocks)], alert)
 
 
-def write_comparison_report(table: pd.DataFrame, folder: Path) -> None:
-    comparison_page(table).write(folder)
+def write_comparison_report(
+    table: pd.DataFrame, folder: Path, cautions: Sequence[str] = ()
+) -> None:
+    comparison_page(table, cautions).write(folder)

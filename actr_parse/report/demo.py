@@ -5,7 +5,12 @@ import pandas as pd
 from actr_parse.analysis.garden_path import Contrasts
 from actr_parse.fitting.result import Fit
 from actr_parse.report import garden_path
-from actr_parse.report.fit import evidence_sections, record_section, result_section
+from actr_parse.report.fit import (
+    convergence_alert,
+    evidence_sections,
+    record_section,
+    result_section,
+)
 from actr_parse.report.page import Facts, Page, Section, Table
 
 _GARDEN_PATHS = (
@@ -55,4 +60,4 @@ def demo_page(paths: Contrasts, trace: pd.DataFrame, fit: Fit) -> Page:
         Section("What next", [Facts(_NEXT)]),
     ]
     subtitle = "From a memory of parsing steps to reading times to a Bayesian fit"
-    return Page("A tour of actr-parse", subtitle, sections)
+    return Page("A tour of actr-parse", subtitle, sections, convergence_alert(fit))

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 _MAX_PANELS = 32
 _TELLING_PLACE = 6
 _SHOWN_ELSEWHERE = ("parameters", "problems", "notes", "converged", "accuracy")
+_NOT_SHOWN = ("command", "se_sha256")  # a command names files, and so perhaps readers
+_MAX_LISTED = 40
 
 
 def write_fit_report(
@@ -47,7 +49,14 @@ def _page(fit: "Fit", sections: list[Section]) -> Page:
     subtitle = f"{summary['observations']:,} observations"
     if summary.get("readers"):
         subtitle += f" from {summary['readers']:,} readers"
-    return Page(f"A Bayesian fit of the {fit.model.name} model", subtitle, sections)
+    return Page(
+        f"A Bayesian fit of the {fit.model.name} model", subtitle, sections, convergence_alert(fit)
+    )
+
+
+def convergence_alert(fit: "Fit") -> Alert | None:
+    heading = "Do not rely on this fit: it did not converge"
+    return None if fit.converged else Alert(heading, fit.summary["problems"])
 
 
 def _telling_row(fitted: np.ndarray, task: "Task | None") -> int:
@@ -74,20 +83,19 @@ def result_section(fit: "Fit") -> Section:
         (accuracy["rmse_ms"], "{:.0f} ms", "root mean squared error"),
         (table["r_hat"].max(), "{:.3f}", "largest R-hat"),
     ]
+    formats = {"r_hat": ".3f", "ess_bulk": ",.0f", "ess_tail": ",.0f"}
     blocks: list[Any] = [
         Headlines(
             [(form.format(x).replace("-", "−"), what) for x, form, what in figures if pd.notna(x)]
         ),
         *summary["notes"],
-        Table(table, "low and high bound the 95% interval.", {"r_hat": ".3f", "ess_bulk": ",.0f"}),
+        Table(table, "low and high bound the 95% interval.", formats),
         Plot(
             "posteriors",
             partial(fit_figures.posterior_figure, _draws(fit), fit.prior_draws),
             "Each parameter's posterior. A prior that lies flat beneath it has had little say.",
         ),
     ]
-    if summary["problems"]:
-        blocks.insert(0, Alert("Do not rely on this fit", summary["problems"]))
     return Section("Estimates", blocks)
 
 
@@ -131,7 +139,7 @@ def record_section(fit: "Fit") -> Section:
     entries = {
         name.replace("_", " "): _described(value)
         for name, value in fit.summary.items()
-        if name not in _SHOWN_ELSEWHERE and value not in (None, {}, [])
+        if name not in _SHOWN_ELSEWHERE + _NOT_SHOWN and value not in (None, {}, [])
     }
     # Labs name each reader's file after the reader, so only the hashes are shown.
     hashes = sorted(digest[:12] for digest in fit.summary["data"].values())
@@ -145,7 +153,7 @@ def _described(value: object) -> str:
     if isinstance(value, Mapping):
         return "; ".join(f"{key.replace('_', ' ')}: {_described(x)}" for key, x in value.items())
     if isinstance(value, list):
-        return ", ".join(map(_described, value))
+        return ", ".join(map(_described, value[:_MAX_LISTED])) + " …" * (len(value) > _MAX_LISTED)
     if isinstance(value, float):
         return f"{value:,.1f}" if abs(value) >= 10 else f"{value:.3g}"
     return str(value)

@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from actr_parse.analysis.garden_path import CONDITIONS, Contrasts, activation_drop, effect_ms
-from actr_parse.report.page import Facts, Headlines, Page, Plot, Section, Table
+from actr_parse.report.page import Alert, Facts, Headlines, Page, Plot, Section, Table
 from actr_parse.report.parse_view import explained, parse_section
 from actr_parse.report.reading import (
     item_rows,
@@ -35,6 +35,10 @@ from actr_parse.report.style import (
 SHOWN_PAIRS = 4
 _MAX_WORDS = 14
 _MAX_BARS = 12
+_UNCONVERGED = Alert(
+    "Do not rely on these effects",
+    ["The model's parameters come from a fit that did not converge. Fit again with more --draws."],
+)
 _COLOURS = {"ambiguous": BLUE, "control": ORANGE}  # as in the paper's Figure 2
 
 
@@ -248,4 +252,5 @@ def garden_path_page(result: Contrasts, brief: bool = False) -> Page:
             "parameters": "; ".join(f"{name} = {x:.4g}" for name, x in model.values().items()),
         }
         sections += [*mechanism_sections(result), Section("How it was made", [Facts(facts)])]
-    return Page("Garden paths", f"As read by the ACT-R model “{model.name}”", sections)
+    alert = None if model.converged else _UNCONVERGED
+    return Page("Garden paths", f"As read by the ACT-R model “{model.name}”", sections, alert)

@@ -70,9 +70,12 @@ class Section:
 
 @dataclass(frozen=True)
 class Page:
+    """An `alert` stands straight under the title."""
+
     title: str
     subtitle: str
     sections: Sequence[Section]
+    alert: Alert | None = None
 
     def write(self, folder: Path) -> None:
         """Write `report.html`, and each figure into `figures/` as PNG and PDF."""

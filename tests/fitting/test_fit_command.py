@@ -2,14 +2,18 @@
 
 import json
 import shutil
+from importlib.metadata import version
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
 
-from actr_parse import InputError, compare_fits, fit, load_fit, read
+from actr_parse import InputError, compare_fits, fit, garden_path, load_fit, read
+from actr_parse.fitting import nuts
 from actr_parse.fitting.libraries import az, quietly
+from actr_parse.fitting.sampling import SamplerSettings
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 
@@ -24,6 +28,13 @@ def table(task, means):
 def saved(table, tmp_path_factory):
     folder = tmp_path_factory.mktemp("fit")
     return fit(table, "paper", out=folder), folder
+
+
+@pytest.fixture(scope="module")
+def unconverged(task, table):
+    """It also estimates the residual SD, which `saved` fixes."""
+    model = task.model.extend(likelihood={"sigma_ms": {"remove": True}})
+    return fit(table, model, draws=10, tune=10, items="2,3,1,4")
 
 
 def test_a_saved_fit_reloads_and_predicts(saved, table):
@@ -56,6 +67,98 @@ def test_a_damaged_or_newer_fit_is_refused(saved, tmp_path, name, change, cause)
     (folder / name).write_bytes(change((folder / name).read_bytes()))
     with pytest.raises(InputError, match=f"{name}.*{cause}"):
         load_fit(folder)
+
+
+def test_the_summary_has_what_a_methods_section_needs(saved):
+    summary = json.loads((saved[1] / "summary.json").read_text())
+    assert summary["command"] == f"actr_parse.fit(<DataFrame>, 'paper', out={str(saved[1])!r})"
+    assert summary["items"] == [1, 2, 3, 4]
+    assert summary["versions"]["wordfreq"] == version("wordfreq")
+    found, draws = summary["parameters"]["latency_factor"], saved[0].draws["latency_factor"]
+    assert found["mcse_mean"] == pytest.approx(found["sd"] / found["ess_bulk"] ** 0.5, rel=0.2)
+    with quietly():
+        tails = [
+            az.ess(1.0 * (draws <= np.quantile(draws, p)), method="mean") for p in (0.05, 0.95)
+        ]
+    assert found["ess_tail"] == pytest.approx(min(tails), rel=0.02)
+
+
+def test_arviz_draws_predictive_checks_of_new_and_old_fits(saved, table):
+    old = load_fit(SAMPLES.parent / "system" / "formats" / "fit-1")
+    plot = getattr(az, "plot_ppc", None) or az.plot_ppc_dist
+    with quietly():
+        stored = az.from_netcdf(saved[1] / "posterior.nc")
+        for data in (stored, load_fit(saved[1]).posterior, old.posterior):
+            plot(data)
+    plt.close("all")
+    drawn = stored["posterior_predictive"]["rt"].to_numpy()[0]
+    assert drawn.shape == (100, len(table))
+    assert drawn.mean(axis=0) == pytest.approx(saved[0].predictions["predicted_ms"], abs=10)
+    assert drawn.std(axis=0).mean() == pytest.approx(20, rel=0.2)
+
+
+def test_an_unconverged_fit_is_kept_beside_a_converged_one(saved, unconverged, tmp_path, capsys):
+    out = shutil.copytree(saved[1], tmp_path / "fit")
+    before = {path: path.read_bytes() for path in out.rglob("*.*")}
+    beside = unconverged.save(out)
+    assert beside == out / "not-converged" and not load_fit(beside).converged
+    assert before == {path: path.read_bytes() for path in before}
+    assert f"stays in {out}" in (said := capsys.readouterr().err) and str(beside) in said
+    assert "did not converge" in (beside / "report.html").read_text(encoding="utf-8")
+    assert "did not converge" not in (out / "report.html").read_text(encoding="utf-8")
+
+
+def test_what_is_made_from_an_unconverged_fit_says_so(saved, unconverged):
+    pair = {"pair": 1, "condition": ["ambiguous", "control"], "critical": 2}
+    items = pd.DataFrame(pair | {"sentence": ["Dogs bark.", "Cats bark."]})
+    for params in (saved[0], unconverged):
+        paths = garden_path(items, params=params, jobs=1)
+        for shown in (repr(paths), paths._repr_html_()):
+            assert ("did not converge" in shown) != params.converged
+
+
+def test_a_fixed_and_an_estimated_sigma_are_not_ranked_in_silence(
+    saved, unconverged, tmp_path, capsys
+):
+    ranking = compare_fits({"fixed": saved[0], "free": unconverged}, out=tmp_path)
+    assert ranking["likelihood"].nunique() == 2
+    for said in (capsys.readouterr().err, (tmp_path / "report.html").read_text(encoding="utf-8")):
+        assert "differ in their likelihood" in said and "free did not converge" in said
+    compare_fits(saved[0], saved[0])
+    assert "likelihood" not in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("draws", "lengths"),
+    [
+        (None, [1000, 2000, 5000]),
+        (3000, [3000, 3000, 5000]),
+        (500, [500, 500, 500]),
+        (100, [100]),
+    ],
+)
+def test_asking_for_draws_keeps_the_retries(draws, lengths):
+    attempts = nuts._as_asked(nuts._attempts(1, True), SamplerSettings(draws))
+    assert [attempt.draws for attempt in attempts] == lengths
+
+
+def test_a_fit_with_draws_is_tried_again(table, monkeypatch):
+    steps, run = [], nuts._run
+
+    def failing_once(problem, modes, settings, attempt):
+        steps.append(attempt.accept)
+        return run(
+            problem, modes, settings, attempt._replace(draws=10) if not steps[1:] else attempt
+        )
+
+    monkeypatch.setattr(nuts, "_run", failing_once)
+    assert fit(table, "paper", draws=1200).converged and steps == [0.95, 0.99]
+
+
+def test_eye_tracking_times_are_refused(cli, tmp_path):
+    ended = cli("fit", SAMPLES / "reported" / "ia-skip.tsv", "--out", tmp_path / "fit")
+    assert ended.status == 2 and "eye-tracking" in ended.err and "compare" in ended.err
+    assert not (tmp_path / "fit").exists()
 
 
 def test_the_seed_decides_the_draws_and_the_cores_do_not(table, monkeypatch):
@@ -95,6 +198,7 @@ def test_an_unconverged_fit_says_so_and_keeps_identifiers_out(table, cli, tmp_pa
     assert result.status == 3 and "NOT CONVERGED" in result.out
     assert not summary["converged"] and summary["problems"] and summary["readers"] == 3
     assert "trials.csv" in summary["data"]
+    assert summary["command"].startswith(f"actr-parse fit {tmp_path}/trials.csv --column subject=")
     assert not any(b"secret" in path.read_bytes() for path in out.rglob("*.*"))
 
 

@@ -100,15 +100,18 @@ def test_two_runs_share_a_cache(start, cli, text, parts_folder):
         (("garden-path", "--model", "paper", "--out", "out"), "effects.csv"),
     ],
 )
-def test_a_full_disk_leaves_earlier_results(start, cli, text, tmp_path, arguments, name):
-    cli("garden-path", "--model", "paper", "--out", tmp_path / "compiles what is needed")
-    (tmp_path / "out").mkdir()
-    (tmp_path / "out" / name).write_text("earlier")
+def test_a_full_disk_leaves_earlier_results(
+    start, cli, text, tmp_path, monkeypatch, arguments, name
+):
+    monkeypatch.chdir(tmp_path)
+    assert cli(*arguments).status == 0
+    earlier = {path: path.read_bytes() for path in Path("out").rglob("*") if path.is_file()}
+    assert Path("out", name) in earlier
     job = start(*arguments, prelude=FULL_DISK)
     _, message = job.communicate(timeout=120)
     assert job.returncode == 2
     assert re.fullmatch(r"error: (.*/)?out(/\w[\w.]*)*: cannot write: File too large.\n", message)
-    assert [path.read_text() for path in (tmp_path / "out").iterdir()] == ["earlier"]
+    assert {path: path.read_bytes() for path in Path("out").rglob("*") if path.is_file()} == earlier
 
 
 @pytest.mark.parametrize("arguments", [("parse", "Dogs bark."), ("read", "--help")])
