@@ -1,12 +1,10 @@
-"""Cells of text out of delimited files, workbooks and R files, from the header row down."""
+"""Cells of text out of delimited files and DataFrames, from the header row down."""
 
 import csv
 import io
 import re
-import warnings
-import zipfile
-from collections.abc import Collection, Iterable, Sequence
-from itertools import pairwise, zip_longest
+from collections.abc import Collection, Iterable
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +17,31 @@ MAX_BYTES = 1_000_000_000
 MAX_COLUMNS = 2_000
 MAX_TITLE_LINES = 30
 SEPARATORS = ("\t", ",", ";", "|", " ")
+NOT_AVAILABLE = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan")
+MISSING = (*NOT_AVAILABLE, "NULL", "null", "None", ".", "-")
 _NUMBER = re.compile(r"-?\d+(\.\d*)?")
+# Formats that are neither prose nor a table: their suffixes, and how their content starts.
+_STRUCTURED = {
+    "JSON": (".json .jsonl", r'\{\s*"[^"\n]*"\s*:|\[\s*([\[{]|"[^"\n]*"\s*[,\]])'),
+    "XML or HTML": (".xml .html .htm", r"<[?!]\w|<([\w:]+)[ >](?s:.*)</\1>"),
+    "a script": (
+        ".js .py .r",
+        r"(?m:(?s:.*)^\s*((var|let|const) \w+ *=|PennController[.(]|newTrial\())",
+    ),
+    "YAML or TOML": (".yaml .yml .toml", r"---\n\s*(- )?\w+:|\[\[?[\w.]+\]\]?\n\w+ *="),
+    "a typeset document": (".tex", r"\{\\rtf|\\documentclass|%PDF"),
+    "a Praat TextGrid": (".textgrid", r'File type = "ooTextFile'),
+}
+
+
+def refuse_structured(content: str, source: str) -> None:
+    start = re.sub(r"\n\s+", "\n", content[:20_000].lstrip())
+    for kind, (suffixes, pattern) in _STRUCTURED.items():
+        if Path(source).suffix.lower() in suffixes.split() or re.match(pattern, start):
+            raise InputError(
+                f"{source}: this is {kind}, which cannot be read. Save its data as a CSV table "
+                "with a header row, or its sentences as plain text, one to a line."
+            )
 
 
 def name_key(name: object) -> str:
@@ -94,7 +116,35 @@ def _check_quotes(body: str, separator: str, width: int, skipped: int, source: s
         ) from None
 
 
+def _check_cuts(
+    body: str, separator: str, expect: Collection[str], skipped: int, source: str
+) -> None:
+    """A bare comma in a sentence or after a word need not make its row too wide."""
+    if not re.search(rf"{separator}( |\d{{3}} |$)", body, re.MULTILINE):
+        return
+    reader = csv.reader(io.StringIO(body), delimiter=separator)
+    header = next(reader)
+    rows = dict((reader.line_num, cells) for cells in reader if any(cells))  # noqa: C402
+    for place in (place for place, name in enumerate(header) if name_key(name) in expect):
+        longer = {line: cells[place:] for line, cells in rows.items() if len(cells) > place + 1}
+        if place == len(header) - 1:
+            cut = [line for line, cells in longer.items() if cells[0][-1:].isalpha()]
+            cut = cut if len(longer) < len(rows) else []  # some programs end every row so
+        elif header[place + 1][:1] != " " and any(" " in c[0].strip() for c in longer.values()):
+            joint = re.compile(r"[\w)'’”]\n +[^\W\d]\S*( |[.?!]$)|\d\n\d{3} \w")
+            cut = [line for line, c in longer.items() if joint.match(f"{c[0][-1:]}\n{c[1]}")]
+        else:
+            continue
+        if cut:
+            raise InputError(
+                f"{source}, line {skipped + cut[0]}: '{header[place].strip()}' seems to be cut at "
+                f"the {separator!r} after {longer[cut[0]][0][-40:]!r}. "
+                f"A cell that holds {separator!r} needs quote marks around it."
+            )
+
+
 def delimited_grid(content: str, expect: Collection[str], source: str) -> pd.DataFrame:
+    refuse_structured(content, source)
     skipped, separator, header = find_header(content, expect)
     if not header:
         raise InputError(f"{source}: the file is empty.")
@@ -129,6 +179,8 @@ def delimited_grid(content: str, expect: Collection[str], source: str) -> pd.Dat
         # R's write.table puts row names first, and gives them no header cell.
         grid.iloc[0, 1 : len(header) + 1] = grid.iloc[0, : len(header)].to_numpy()
         return grid.iloc[:, 1 : len(header) + 1]
+    if separator in ",;":
+        _check_cuts(body, separator, expect, skipped, source)
     return grid.iloc[:, : len(header)]
 
 
@@ -158,68 +210,3 @@ def frame_grid(frame: pd.DataFrame) -> pd.DataFrame:
         texts = np.array([*map(cell_text, values), "", str(name)], dtype=object)
         columns.append(texts[np.r_[len(values) + 1, np.where(codes < 0, len(values), codes)]])
     return pd.DataFrame(dict(enumerate(columns)), dtype=str)
-
-
-def _sheet_rows(path: Path, cached: bool) -> dict[str, list[Sequence[Any]]]:
-    import openpyxl
-
-    with path.open("rb") as stream:
-        book = openpyxl.load_workbook(stream, read_only=True, data_only=cached)
-        for sheet in book.worksheets:
-            sheet.reset_dimensions()  # some writers state them wrongly
-        return {sheet.title: list(sheet.iter_rows(values_only=True)) for sheet in book.worksheets}
-
-
-def _shown(typed: Any, computed: Any) -> str:
-    """A formula that no spreadsheet has computed is text, such as the word =SUM(A1)."""
-    value = typed if computed is None else computed
-    if isinstance(value, bool):
-        return str(value).upper()
-    return "" if value is None else cell_text(value)
-
-
-def workbook_grid(path: Path, expect: Collection[str]) -> pd.DataFrame:
-    """The first sheet among those whose header has most of the expected names."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            size = sum(entry.file_size for entry in archive.infolist())
-        if size > MAX_BYTES:
-            raise ValueError(f"it unpacks to more than {MAX_BYTES:,} bytes")
-        with warnings.catch_warnings(action="ignore"):  # about styles and extensions
-            sheets = _sheet_rows(path, cached=False)
-            tops = [
-                (header_score(row, expect), title, place)
-                for title, rows in sheets.items()
-                for place, row in enumerate(rows[:MAX_TITLE_LINES])
-                if any(cell is not None for cell in row)
-            ]
-            if not tops:
-                raise ValueError("it is empty")
-            _, title, top = max(tops, key=lambda found: found[0])
-            typed = computed = sheets[title]
-            if any(isinstance(cell, str) and cell[:1] == "=" for row in typed for cell in row):
-                computed = _sheet_rows(path, cached=True)[title]
-    except Exception as error:  # a damaged workbook fails anywhere in zipfile, XML or openpyxl
-        raise InputError(f"{path}: not a readable xlsx workbook ({error}).") from error
-    rows = [list(map(_shown, *pair)) for pair in zip(typed[top:], computed[top:], strict=True)]
-    grid = pd.DataFrame(dict(enumerate(zip_longest(*rows, fillvalue=""))), dtype=str)
-    return grid.set_axis(range(top + 1, len(typed) + 1))
-
-
-def r_grid(path: Path, expect: Collection[str]) -> pd.DataFrame:
-    """The data frame in an .rds or .rda file; of several, the one with most expected names."""
-    import rdata
-
-    try:
-        with warnings.catch_warnings(action="ignore"):  # about classes such as tibble
-            found = rdata.read_rda(path)  # this reads both formats
-    except Exception as error:  # rdata raises whatever a damaged file runs it into
-        raise InputError(f"{path}: not a readable R data file ({error}).") from error
-    objects = found if isinstance(found, dict) else {"": found}
-    frames = {str(name): item for name, item in objects.items() if isinstance(item, pd.DataFrame)}
-    scores = {name: header_score(frame.columns, expect) for name, frame in frames.items()}
-    best = [name for name, score in scores.items() if score == max(scores.values())]
-    if len(best) != 1:
-        held = f"several data frames ({', '.join(best)})" if best else "no data frame"
-        raise InputError(f"{path}: holds {held}. Save the one to use with saveRDS().")
-    return frame_grid(frames[best[0]])

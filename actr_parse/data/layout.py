@@ -1,5 +1,6 @@
 """From rows of words, regions or sentences to a `Text` with one row per displayed word."""
 
+import re
 from collections.abc import Sequence
 from itertools import chain, pairwise
 
@@ -7,15 +8,28 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from actr_parse.data.tables import identifiers, numbers, refuse_row, refuse_rows, typed
+from actr_parse.data.predictors import check_surprisal
+from actr_parse.data.tables import (
+    SHEET,
+    identifiers,
+    numbers,
+    refuse_row,
+    refuse_rows,
+    typed,
+    whole_ids,
+)
 from actr_parse.data.text import KEYS, Sentence, Text
 from actr_parse.data.tokens import has_letters, sentence_ends, tokenise
 from actr_parse.errors import InputError
+from actr_parse.language.case import ordinary_case
+from actr_parse.language.identify import first_foreign
+from actr_parse.language.tagset import foreign_tag
 
 MAX_WORDS = 5_000_000
 MAX_SENTENCE_WORDS = 1_000
 MAX_SENTENCE_TOKENS = 3_000  # punctuation can make hundreds of tokens of one word
 MAX_WORD_CHARACTERS = 500
+_JOINT = re.compile(r"␣|(?<=[^\s_])_+(?=[^\s_])")
 
 Rows = NDArray[np.int64]
 
@@ -50,8 +64,27 @@ def _counted(groups: Rows) -> Rows:
     return pd.Series(groups).groupby(groups).cumcount().to_numpy() + 1
 
 
+def spaced(cells: pd.Series) -> pd.Series:
+    """Experiment software joins the words of a region with _ or ␣. An address is one word."""
+    joined = (cell for cell in cells.unique() if _JOINT.search(cell))
+    apart = {cell: _JOINT.sub(" ", cell) for cell in joined if not re.search("[@=]|://", cell)}
+    return cells.map(apart).fillna(cells).astype(str) if apart else cells
+
+
+def require_words(cells: pd.Series, name: str, source: str) -> None:
+    distinct = pd.Series(cells.unique(), dtype=str)
+    if len(distinct) > 1 and distinct.str.fullmatch(r"[\d.,]*|NA").all():
+        role = "zone" if name == "word" else "item"
+        raise InputError(
+            f"{source}: the column '{name}' holds numbers, not words. If they are positions or "
+            f"ids, name it '{role}', and give the name '{name}' to the column with the text."
+        )
+
+
 def with_item_keys(table: pd.DataFrame) -> pd.DataFrame:
     """Where one id stands for several stimuli, `item` becomes EXPERIMENT:ID:CONDITION."""
+    ids = table.columns.intersection(["experiment", "item", "condition"])
+    table = table.assign(**{name: whole_ids(table[name]) for name in ids})
     places = codes(table, ["item", "zone"])
     parts = ["item"]
     if "experiment" in table and not is_fixed_by(table, "experiment", places):
@@ -73,7 +106,7 @@ def with_zones(table: pd.DataFrame, source: str, trials: bool = False) -> pd.Dat
         zones = numbers(table, "zone", source, whole=True)
         refuse_rows(zones < 0, zones, source, "the zone {} is negative.")
         return table.assign(zone=zones + (zones.min() == 0))
-    design = ["subject"] * trials + ["experiment", "item", "condition"]
+    design = ["subject"] * trials + [SHEET, "experiment", "item", "condition"]
     if np.bincount(runs(table, design)).min() < 2:
         design.remove("condition")  # it labels single words, not versions of an item
     grouping = runs if trials and "subject" in table else codes
@@ -87,7 +120,15 @@ def lay_out(table: pd.DataFrame, source: str, repeats: bool) -> tuple[Text, Rows
     describe the word are kept.
     """
     refuse_rows(table["item"] == "", table["item"], source, "the item is empty.")
-    refuse_rows(table["word"] == "", table["word"], source, "the word is empty.")
+    require_words(table["word"], "word", source)
+    table = table.assign(word=spaced(table["word"]))
+    empty = table["word"] == ""
+    if empty.any() and not repeats and "item_id" in table:
+        # A region may be empty in one version of an item; the others show that nothing is lost.
+        filled = (~empty).groupby(codes(table, ["item_id", "zone"])).transform("any")
+        has_words = (~empty).groupby(codes(table, ["item"])).transform("any")
+        empty &= ~(has_words & (filled | table["word"].str.contains(" ").any()))
+    refuse_rows(empty, table["word"], source, "the word is empty.")
     places = codes(table, ["item", "zone"])
     starts = firsts(places)
     spellings, distinct = pd.factorize(table["word"])
@@ -136,7 +177,8 @@ def build_text(cells: pd.DataFrame, source: str, regions: bool = False) -> tuple
     """Split the `word` of each row, which are in reading order. Also gives each row's size."""
     split = [cell.split() for cell in cells["word"].tolist()]
     sizes = np.fromiter(map(len, split), np.int64, len(split))
-    refuse_rows(sizes == 0, cells["word"], source, "there is no word here.")
+    if not regions:
+        refuse_rows(sizes == 0, cells["word"], source, "there is no word here.")
     if sizes.sum() > MAX_WORDS:
         raise InputError(f"{source}: more than {MAX_WORDS:,} words. Split it into several texts.")
     shown = list(chain.from_iterable(split))
@@ -146,15 +188,26 @@ def build_text(cells: pd.DataFrame, source: str, regions: bool = False) -> tuple
     refuse_rows(spelt.str.len() > MAX_WORD_CHARACTERS, spelt, source, cause)
 
     items = codes(cells, ["item"])[cell]
+    spans = list(pairwise([*firsts(items).tolist(), len(shown)]))
+    passages = [shown[first:stop] for first, stop in spans]
+    if foreign := first_foreign(passages):
+        refuse_row(spelt, spans[foreign.place][0], source, foreign.cause)
+    # Parsers get ordinary case; the `word` column keeps the user's spelling.
+    shown = [word for passage in passages for word in ordinary_case(passage)]
     columns = {"item": identifiers(cells["item"]).array[cell], "zone": _counted(items)}
     columns["word"] = spelt.array
-    if regions and sizes.max() > 1:
+    if regions and (sizes != 1).any():
         columns["region"] = cells["zone"].to_numpy()[cell]
     for name in cells.columns.drop(KEYS, errors="ignore"):
         convert = identifiers if name in ("item_id", "condition", "experiment") else typed
-        columns[name] = convert(cells[name]).array[cell]
+        values = convert(cells[name])
+        check_surprisal(values.rename(name), source)
+        columns[name] = values.array[cell]
     tags = None
     if "tag" in cells:
+        if foreign := foreign_tag(cells["tag"].tolist()):
+            refuse_row(cells["tag"], foreign.place, source, foreign.cause)
+        split = [shown[first:stop] for first, stop in pairwise([0, *np.cumsum(sizes)])]
         columns["tag"] = _word_tags(cells, split, source)
         tags = [_token_tags(word, tag) for word, tag in zip(shown, columns["tag"], strict=True)]
         cause = "the word {} has several tags, but not one for each of its tokens."
@@ -162,7 +215,7 @@ def build_text(cells: pd.DataFrame, source: str, regions: bool = False) -> tuple
         refuse_rows(np.array(misfit), spelt, source, cause)
 
     sentences = []
-    for first, stop in pairwise([*firsts(items).tolist(), len(shown)]):
+    for first, stop in spans:
         for start, end in pairwise([0, *sentence_ends(shown[first:stop])]):
             if end - start > MAX_SENTENCE_WORDS:
                 cause = f"the sentence that starts {{}} has more than {MAX_SENTENCE_WORDS:,} words."
@@ -223,7 +276,9 @@ def locate(table: pd.DataFrame, text: Text, source: str) -> tuple[Rows, Rows]:
 
     groups = codes(table, KEYS)
     distinct = table.filter(["item", "item_id", "condition", "zone", "word"]).iloc[firsts(groups)]
-    shown = words["word"].tolist()
+    if "word" in distinct:
+        distinct["word"] = spaced(distinct["word"].str.normalize("NFC"))
+    shown = spaced(words["word"].str.normalize("NFC")).tolist()
     found = []
     for row, own in enumerate(distinct.to_dict("records")):
         # The stimuli may hold conditions that the data lack, or be the same in all.
@@ -233,7 +288,7 @@ def locate(table: pd.DataFrame, text: Text, source: str) -> tuple[Rows, Rows]:
         where = f"item {own['item']}, zone {own['zone']}"
         if place is None:
             refuse_row(distinct["zone"], row, source, f"the stimuli have no {where}.")
-        expected = shown[starts[place] : stops[place]]
+        expected = " ".join(shown[starts[place] : stops[place]]).split()
         if own.get("word") and own["word"].split() != expected:
             cause = f"{{}} is at {where}, where the stimuli have {' '.join(expected)!r}."
             refuse_row(distinct["word"], row, source, cause)

@@ -7,11 +7,26 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from actr_parse.data import tables
+from actr_parse.data.grids import name_key
 from actr_parse.data.text import KEYS, Text
 from actr_parse.errors import InputError
 from actr_parse.files import StrPath
 
-_DESIGN = ("item_id", "condition", "experiment", "region")
+_DESIGN = ("item_id", "condition", "experiment", "region", tables.SHEET)
+
+
+def check_surprisal(values: pd.Series, source: object) -> None:
+    """`surprisal` is never negative. A column such as `surprisal_z` may be, but not throughout."""
+    name = name_key(values.name)
+    if "surp" in name and pd.api.types.is_numeric_dtype(values):
+        negative = values < -1e-3  # less may be rounding
+        if name == "surprisal" or not (values > 0).any():
+            cause = (
+                f"'{values.name}' is {{}}, but surprisal is never negative. If these are log "
+                "probabilities, change their sign and give them in bits; if they are centred, "
+                "give the raw values or rename the column."
+            )
+            tables.refuse_rows(negative, values, source, cause)
 
 
 def match_rows(
@@ -20,13 +35,10 @@ def match_rows(
     """Each word's place in a table from `read_table`; -1 if it has none and is not `needed`."""
     tables.require(table, KEYS, label)
     zones = tables.numbers(table, "zone", label, whole=True)
-    items = table["item"]
-    if pd.api.types.is_integer_dtype(words["item"]):
-        items = items.str.replace(r"\.0+$", "", regex=True)  # as a column of floats is saved
-    theirs = pd.MultiIndex.from_arrays([items, zones])
+    theirs = pd.MultiIndex.from_arrays([tables.whole_ids(table["item"]), zones])
     cause = "{} repeats an earlier item and zone."
     tables.refuse_rows(theirs.duplicated(), table["word"], label, cause)
-    ours = pd.MultiIndex.from_arrays([words["item"].astype(str), words["zone"]])
+    ours = pd.MultiIndex.from_arrays([tables.whole_ids(words["item"].astype(str)), words["zone"]])
     places = theirs.get_indexer(ours)
     spelt = table["word"].str.normalize("NFC").to_numpy()[places]
     bad = np.where(places < 0, needed, spelt != words["word"].str.normalize("NFC").to_numpy())
@@ -47,16 +59,19 @@ def match_rows(
     )
 
 
-def attach_columns(text: Text, source: StrPath | pd.DataFrame) -> Text:
+def attach_columns(
+    text: Text, table: StrPath | pd.DataFrame, *, encoding: str | None = None
+) -> Text:
     """The text with the table's other columns. The table needs every word, and may have more."""
-    label = tables.source_name(source)
-    table = tables.read_table(source, KEYS)
-    table = table.iloc[match_rows(table, text.words, label)]
+    label = tables.source_name(table)
+    cells = tables.read_table(table, (*KEYS, "surprisal"), encoding=encoding)
+    cells = cells.iloc[match_rows(cells, text.words, label)]
     added = {}
-    for name in table.columns.drop([*KEYS, *_DESIGN], errors="ignore"):
-        values = tables.typed(table[name])
+    for name in cells.columns.drop([*KEYS, *_DESIGN], errors="ignore"):
+        values = tables.typed(cells[name])
         if not pd.api.types.is_numeric_dtype(values) and tables.is_mostly_numbers(values):
-            values = tables.numbers(table, name, label)
+            values = tables.numbers(cells, name, label)
+        check_surprisal(values.rename(name), label)
         added[name] = values.set_axis(text.words.index)
         if name in text.words and not added[name].equals(text.words[name]):
             raise InputError(f"{label}: the words already have a column '{name}'. Rename this one.")

@@ -8,30 +8,32 @@ from typing import Any
 
 import pandas as pd
 
-from actr_parse.data import exports, grids, layout, natural_stories, tables
+from actr_parse.data import exports, grids, item_lists, layout, natural_stories, tables
 from actr_parse.data.columns import STIMULUS_NAMES, TIME_NAMES, every_name, with_our_names
 from actr_parse.data.corpora import CORPORA
 from actr_parse.data.text import KEYS, Sentence, Text
 from actr_parse.data.tokens import detokenise
-from actr_parse.data.treebanks import load_treebank
+from actr_parse.data.treebanks import TREE_SUFFIXES, load_treebank
 from actr_parse.errors import InputError, suggestion
 from actr_parse.trees.node import Node, tagged_words
-from actr_parse.trees.read import parse_trees
+from actr_parse.trees.read import parse_trees, refuse_other_formats
 
 _EXPECTED = every_name(STIMULUS_NAMES)
 _TREEBANKS = ("ptb-sample", "masc", "gum")
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
-_TREE_SUFFIXES = (".mrg", ".ptb", ".penn", ".tree", ".trees", ".parse")
 _STARTS_AS_TREE = re.compile(r"\s*\([A-Z0-9=-]*\s*\(\s*(\(|[^\sa-z()]+[\s(])")
 _PATH_LIKE = re.compile(r"^(\.{0,2}|~|[A-Za-z]:)[/\\]|\w\.[A-Za-z][A-Za-z0-9]{1,4}$")
 
 
-def load_text(source: Any) -> Text:
+def load_text(source: Any, *, encoding: str | None = None, sheet: str | None = None) -> Text:
     """A path, a corpus's name, a sentence, a list of sentences, a DataFrame or trees.
+
+    `encoding` is that of a file that is not UTF-8. `sheet` chooses a sheet or an R data frame.
 
     >>> load_text("The dog didn't bark.").words["word"].tolist()
     ['The', 'dog', "didn't", 'bark.']
     """
+    tables.refuse_sheet(source, sheet)
     if isinstance(source, Text):
         return source
     if isinstance(source, pd.DataFrame):
@@ -41,7 +43,7 @@ def load_text(source: Any) -> Text:
     if isinstance(source, str) and _is_literal(source):
         return _from_content(source, "the text")
     if isinstance(source, str | os.PathLike):
-        return _from_path(Path(source))
+        return _from_path(Path(source), encoding, sheet)
     if hasattr(source, "label"):
         source = [source]
     parts = list(source) if isinstance(source, Iterable) else [source]
@@ -73,34 +75,43 @@ def _from_corpus(name: str) -> Text:
     return _text_that_was_read(name)
 
 
-def _from_path(path: Path) -> Text:
+def _from_path(path: Path, encoding: str | None, sheet: str | None) -> Text:
     if not os.path.exists(path):  # noqa: PTH110
         hint = "" if path.suffix or len(path.parts) > 1 else " " + suggestion(str(path), CORPORA)
         raise InputError(f"{path}: no such file or corpus.{hint}")
     suffix = path.suffix.lower()
-    if suffix in _TREE_SUFFIXES or path.is_dir():
-        return from_trees(load_treebank(path).trees)
-    if suffix in _TABLE_SUFFIXES + tables.WORKBOOKS + tables.R_FILES:
-        if suffix in _TABLE_SUFFIXES and exports.is_ibex(tables.file_text(path)):
-            return _text_that_was_read(path)
-        return _from_any_table(tables.read_table(path, _EXPECTED, respell=False), path)
-    content = tables.file_text(path)
-    if exports.is_ibex(content) or exports.is_linger(content):
-        return _text_that_was_read(path)
-    return _from_content(content, str(path))
+    if suffix in TREE_SUFFIXES or path.is_dir():
+        return from_trees(load_treebank(path, encoding=encoding).trees)
+    if suffix in tables.WORKBOOKS + tables.R_FILES:
+        table = tables.read_table(path, _EXPECTED, respell=False, encoding=encoding, sheet=sheet)
+        return _from_any_table(table, path, encoding=encoding, sheet=sheet)
+    content, name = tables.file_text(path, encoding), str(path)
+    if exports.is_ibex(content) or (suffix not in _TABLE_SUFFIXES and exports.is_linger(content)):
+        return _text_that_was_read(path, encoding=encoding)
+    refuse_other_formats(content, name)
+    if suffix in _TABLE_SUFFIXES or _has_header(content):
+        table = tables.parse_table(content, _EXPECTED, name, respell=False)
+        return _from_any_table(table, path, encoding=encoding)
+    if item_lists.is_linger_items(content):
+        return from_table(item_lists.linger_items(content, name), name)
+    if not _STARTS_AS_TREE.match(content):
+        grids.refuse_structured(content, name)
+        item_lists.require_prose(content, name)
+    return _from_content(content, name)
 
 
-def _text_that_was_read(source: Any) -> Text:
+def _text_that_was_read(source: Any, **options: Any) -> Text:
     from actr_parse.data.times import load_times  # which takes stimuli through this module
 
-    return load_times(source).text
+    return load_times(source, **{key: value for key, value in options.items() if value}).text
 
 
-def _from_any_table(table: pd.DataFrame, source: Any) -> Text:
+def _from_any_table(table: pd.DataFrame, source: Any, **options: str | None) -> Text:
     """Single trials give each stimulus once, so that predictors line up with the data."""
     name = tables.source_name(source)
-    if {"subject", "rt"} <= set(with_our_names(table, TIME_NAMES, name)):
-        return _text_that_was_read(source)
+    names = set(with_our_names(table, TIME_NAMES, name))
+    if "rt" in names and names & {"subject", tables.SHEET}:
+        return _text_that_was_read(source, **options)
     return from_table(table, name)
 
 
@@ -115,12 +126,21 @@ def _from_content(content: str, source: str) -> Text:
 def _has_header(content: str) -> bool:
     """Prose can hold ", word," too, and no line of it may be skipped as a title."""
     line, separator, header = grids.find_header(content, set(map(grids.name_key, _EXPECTED)))
-    names = set(map(grids.name_key, header))
-    is_first = not "".join(content.split("\n", line)[:line]).strip()
-    certain = bool(names & {"item", "condition", "zone"}) or (
-        is_first and (separator == "\t" or len(names) == 1)
-    )
-    return "\n" in content.strip() and certain and ("sentence" in names or {"word"} < names)
+    keys = set(map(grids.name_key, header))
+    names = {
+        ours
+        for ours, others in STIMULUS_NAMES.items()
+        if keys.intersection(map(grids.name_key, (ours, *others)))
+    }
+    *above, own = content.split("\n", line + 1)[: line + 1]
+    is_first = not "".join(above).strip()
+    if len(keys) == 1:
+        certain = is_first and keys <= {"sentence", "sentences"}
+    else:
+        certain = bool(names & {"item", "condition", "zone"}) or (
+            is_first and (separator == "\t" or " " not in own.strip())
+        )
+    return "\n" in content.strip() and certain and bool(names & {"sentence", "word"})
 
 
 def _from_lines(lines: Sequence[str], source: str) -> Text:
@@ -137,10 +157,10 @@ def from_table(table: pd.DataFrame, source: str) -> Text:
     # Rules may test a column by the name that the user gave it.
     spent = {*STIMULUS_NAMES, *STIMULUS_NAMES["word"], *STIMULUS_NAMES["sentence"]}
     renamed = [name for name in table if name not in named and grids.name_key(name) not in spent]
-    table = named.join(table[renamed])
+    table = pd.concat([named, table[renamed]], axis=1)
     if "word" in table and not _is_sentence_table(table):
         if "item" not in table:
-            table = table.assign(item=table.get("sentence", "1"))
+            table = table.assign(item=table.get("sentence", table.get(tables.SHEET, "1")))
         table = layout.with_item_keys(layout.with_zones(table, source))
         return layout.lay_out(table, source, repeats=False)[0]
     if "sentence" not in table:
@@ -148,6 +168,7 @@ def from_table(table: pd.DataFrame, source: str) -> Text:
             f"{source}: a table of stimuli needs a column named 'sentence' or 'word'. "
             f"Its columns are: {', '.join(table.columns)[:400]}."
         )
+    layout.require_words(table["sentence"], "sentence", source)
     if "item" not in table:
         table = table.assign(item=[str(number) for number in range(1, len(table) + 1)])
     table = table.rename(columns={"word": "target_word", "zone": "target_zone"})

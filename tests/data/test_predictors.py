@@ -37,3 +37,16 @@ def test_float_item_numbers_and_decomposed_accents_match(tmp_path):
     path = tmp_path / "saved.csv"
     path.write_text("item,zone,word,x\n1.0,1,A,1\n1.0,2,cafe\u0301,2\n", encoding="utf-8")
     assert attach_columns(load_text("A caf\u00e9"), path).words["x"].tolist() == [1, 2]
+
+
+def test_full_width_digits_and_another_encoding(saved):
+    path = saved("p.csv", TABLE.replace("1", "１").replace("3.5", "３．５"), "shift_jis")
+    assert attach_columns(TEXT, path, encoding="shift_jis").words["bits"].tolist() == [1, 2, 3.5]
+
+
+def test_log_probabilities_do_not_pass_as_surprisal():
+    for name, values in (("Surprisal", [1, -2, 3]), ("gpt2_surprisal", [0, -2, -3])):
+        with pytest.raises(InputError, match=r"line 2: .* log probabilities"):
+            attach_columns(TEXT, TEXT.words.assign(**{name: values}))
+    centred = attach_columns(TEXT, TEXT.words.assign(surprisal_z=[1, -2, 1]))
+    assert centred.words["surprisal_z"].tolist() == [1, -2, 1]

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from unittest.mock import patch
 
 import pandas as pd
 import pytest
@@ -28,7 +29,8 @@ def test_awkward_stimuli(samples):
 
 @given(st.lists(st.text(max_size=30), min_size=1).filter(lambda lines: "".join(lines).strip()))
 def test_every_displayed_word_has_one_row_and_some_tokens(lines):
-    text = load_text(lines)
+    with patch("actr_parse.data.layout.first_foreign", return_value=None):  # these are no English
+        text = load_text(lines)
     assert cells(text) == [
         (item, zone, word)
         for item, line in enumerate(lines, 1)
@@ -147,3 +149,92 @@ def test_loading_a_text_imports_nothing_heavy():
         "print({'nltk', 'scipy', 'pooch', 'openpyxl', 'rdata'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize(
+    "name, items, words",
+    [
+        ("table-as-prose.txt", ["1:a", "1:b"], 5),
+        ("linger-items.txt", ["1:a", "1:b"], 15),
+        ("empty-region.csv", ["1:bare", "1:marked"], 13),
+    ],
+)
+def test_stimuli_as_labs_keep_them(samples, saved, name, items, words):
+    path = samples / "reported" / name
+    text = load_text(path)
+    assert (text.words["item"].unique().tolist(), len(text.words)) == (items, words)
+    assert cells(load_text(saved("copy.txt", path.read_text()))) == cells(text)
+
+
+def test_regions_keep_their_numbers(samples, saved):
+    words = load_text(samples / "reported/empty-region.csv").words
+    assert words["region"].tolist() == [1, 1, 1, 3, 3, 3, 1, 1, 1, 2, 3, 3, 3]
+    for name, content in {
+        "items": "# filler 1 -\nThe_old_man\nsat␣down.\n! Rest now.\n",
+        "t.csv": "item,word\n1,The_old_man\n1,sat␣down.\n",
+    }.items():
+        words = load_text(saved(name, content)).words
+        assert words["word"].tolist() == ["The", "old", "man", "sat", "down."]
+        assert words["region"].tolist() == [1, 1, 1, 2, 2]
+
+
+def test_decimal_commas_in_any_column(samples):
+    words = load_text(samples / "reported/decimal-comma.csv").words
+    assert words["cloze"].tolist() == [0.5, 0.625, 0.875, 0.125, 0.25, 0.375]
+
+
+@pytest.mark.parametrize(
+    "name, encoding", [("windows-1252.csv", "cp1252"), ("utf-16.txt", "utf-16")]
+)
+def test_other_encodings_are_named_by_the_user(samples, saved, name, encoding):
+    path = samples / "reported" / name
+    with pytest.raises(InputError, match="--encoding"):
+        load_text(path)
+    plain = saved(name, path.read_bytes().decode(encoding))
+    assert cells(load_text(path, encoding=encoding)) == cells(load_text(plain))
+
+
+@pytest.mark.parametrize(
+    "name, message",
+    [
+        ("unquoted-comma.csv", "line 2: 'sentence' seems to be cut .* 'While she mended'"),
+        ("numbered-words.csv", "'word' holds"),
+        ("formatted-cells.xlsx", "cell C3"),
+    ],
+)
+def test_samples_that_cannot_be_read(samples, name, message):
+    with pytest.raises(InputError, match=message):
+        load_text(samples / "reported" / name)
+
+
+@pytest.mark.parametrize(
+    "content, message",
+    [
+        ('// Study 1\nvar items = [\n[["a", 1], "DashedSentence", {s: "Go."}]];', "a script"),
+        ('[\n  {"item": 1, "sentence": "Go."}\n]', "JSON"),
+        ('["Dogs bark.", "Cats sleep."]', "JSON"),
+        ("<items>\n<s>Dogs bark.</s>\n</items>", "XML"),
+        ("1\ta\tDogs bark.\n1\tb\tCats sleep.", "header row"),
+        ("1,a,Dogs bark.\n1,b,Cats sleep.", "header row"),
+        ("1. Dogs bark.\n2. Cats sleep.", "numbered list"),
+        ("# pond 1 a\nDogs@1 bark.", "line 2: in Linger"),
+        ("item,word,text\n1,1,Dogs\n1,2,bark.", "'word' holds numbers"),
+        ("item,word,surprisal\n1,Dogs,-3.2\n1,bark.,-1", "line 2: .* log probabilities"),
+    ],
+)
+def test_what_is_not_prose_is_not_read_as_prose(saved, content, message):
+    with pytest.raises(InputError, match=message):
+        load_text(saved("t.txt", content))
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["1,000 people came.\n2,000 people left.", "Yes, it is.\nNo, it is not.", "[Name] left.\nOh."],
+)
+def test_prose_is_not_taken_for_a_list(saved, content):
+    assert load_text(saved("t.txt", content)).words["word"].tolist() == content.split()
+
+
+def test_float_ids_in_item_names():
+    table = {"exp": ["1.0", "2.0"], "item": "1.0", "sentence": ["Dogs bark.", "Go."]}
+    assert load_text(pd.DataFrame(table)).words["item"].unique().tolist() == ["1:1", "2:1"]

@@ -1,3 +1,6 @@
+import csv
+import datetime
+
 import openpyxl
 import pandas as pd
 import pytest
@@ -5,7 +8,7 @@ import rdata
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from actr_parse.data.tables import numbers, read_table, write_table
+from actr_parse.data.tables import identifiers, numbers, read_table, typed, write_table
 from actr_parse.errors import InputError
 
 AWKWARD = ["NA", "null", "None", "TRUE", "007", "1.10", "=SUM(A1)", "#N/A", '"Stop,', '"No"', "é;"]
@@ -20,7 +23,9 @@ def test_words_come_back_as_written(tmp_path, suffix):
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.lists(st.text("a1\",;'|é\\", min_size=1), min_size=1), st.sampled_from(["csv", "tsv"]))
+@given(
+    st.lists(st.text("a1\",;'|é\\=+-@", min_size=1), min_size=1), st.sampled_from(["csv", "tsv"])
+)
 def test_any_words_come_back(tmp_path, words, suffix):
     write_table(pd.DataFrame({"item": 1, "word": words}), tmp_path / f"words.{suffix}")
     assert read_table(tmp_path / f"words.{suffix}", NAMES)["word"].tolist() == words
@@ -63,8 +68,10 @@ def test_a_table_as_people_save_it(saved, content):
 @pytest.mark.parametrize(
     "cells, values",
     [
-        (["350", "1.100", "NA"], [350, 1100]),
-        (["350", "1,100"], [350, 1100]),
+        (["350", "1.100", "NA", "1.200", "2.013"], [350, 1100, 1200, 2013]),
+        (["350", "1,100", "1,200", "2,013"], [350, 1100, 1200, 2013]),
+        (["350", "1,100", "1,200,300"], [350, 1100, 1200300]),
+        (["３５０", "１．５", "\u22122"], [350, 1.5, -2]),
         (["350,5", "1.100,5"], [350.5, 1100.5]),
         (["350,5", "1\u00a0100,5"], [350.5, 1100.5]),
         (["350", "369.012"], [350, 369.012]),
@@ -98,6 +105,11 @@ def test_bare_quote_marks_between_tabs_belong_to_the_words(saved):
         ("item,word,word\n1,a,b\n", "two columns are named 'word'"),
         ("title\nitem,word,rt\n\n1,a,slow\n", "line 4: 'rt' must be a number, not 'slow'"),
         ("item,word,rt\n1,a,inf\n", "must be a number"),
+        ("item,word,rt\n1,a,350\n1,b,12.345\n1,c,420\n", "line 3: .* decimals or thousands"),
+        ("item;word;rt\n1;a;350\n1;b;1,234\n", "line 3: .* decimals or thousands"),
+        ("item,word,rt\n1,a,٣٥٠\n", "must be a number"),
+        ("rt,word\n1,Yes,\n2,dear\n", "line 2: 'word' seems to be cut at the ',' after 'Yes'"),
+        ('[{"item": 1, "word": "a", "rt": 300}]', "this is JSON"),
         ("item;word;rt\n1;a;1,200\n", "decimals or thousands"),
     ],
 )
@@ -137,3 +149,82 @@ def test_r_files(tmp_path):
         assert table.to_numpy().tolist() == [["1", "NA", "300.5"], ["2", "café", ""]]
     with pytest.raises(InputError, match=r"several data frames \(a, b\)"):
         read_table(tmp_path / "two.rda", NAMES)
+
+
+@pytest.mark.parametrize("suffix, separator", [("csv", ","), ("tsv", "\t")])
+def test_no_written_cell_runs_in_a_spreadsheet(tmp_path, suffix, separator):
+    risky, safe = ["=cmd()", "+A1", "-2+3", "@SUM(A1)", "\tx", "'=a"], ["-3.2", "--", "'tis"]
+    frame = pd.DataFrame({"word": risky + safe, "=ms": -3.2})
+    path = tmp_path / f"t.{suffix}"
+    write_table(frame, path)
+    header, *rows = csv.reader(path.read_text().splitlines(), delimiter=separator)
+    assert header == ["word", "'=ms"]
+    assert rows == [[word, "-3.2"] for word in [*(f"'{word}" for word in risky), *safe]]
+    assert read_table(path, NAMES).to_dict("list") == {"word": risky + safe, "=ms": ["-3.2"] * 9}
+    assert frame["word"].tolist() == risky + safe
+
+
+def test_ids_do_not_become_floats(capsys):
+    assert identifiers(pd.Series(["1.0", "2"])).tolist() == [1, 2]
+    assert identifiers(pd.Series(["1.0", "filler"])).tolist() == ["1", "filler"]
+    assert identifiers(pd.Series(["1.0", "1.1", "1.10"])).tolist() == ["1.0", "1.1", "1.10"]
+    columns = {"list": ["1", ""], "block": ["1.0", "2.0"], "cloze": ["1,0", "0,625"]}
+    write_table(pd.DataFrame(columns).apply(typed)[["list", "cloze"]], None)
+    assert capsys.readouterr().out == "list,cloze\n1,1.0\n,0.625\n"
+    assert typed(pd.Series(columns["block"])).dtype == "int64"
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def test_sheets_with_the_same_columns_are_stacked(samples, tmp_path):
+    table = read_table(samples / "reported/sheet-per-reader.xlsx", NAMES)
+    assert table["sheet"].value_counts().to_dict() == {"s1": 12, "s2": 12, "s3": 12}
+    sheets = {
+        "a": [NAMES, (1, "Go", 300)],
+        "b": [["Title"], ("RT", "Item", "Word"), ("x", 1, "Go")],
+    }
+    table = read_table(workbook(tmp_path / "t.xlsx", **sheets), NAMES)
+    with pytest.raises(InputError, match="line 3 of sheet 'b': 'rt' must be a number"):
+        numbers(table, "rt", "t.xlsx")
+
+
+def test_one_of_several_tables_must_be_chosen(samples, saved, tmp_path):
+    sheets = {"a": [NAMES, (1, "Go", 300)], "b": [("item", "word"), (1, "Stop")]}
+    path = workbook(tmp_path / "t.xlsx", **sheets)
+    with pytest.raises(InputError, match=r"different columns \(a, b\).*--sheet"):
+        read_table(path, NAMES)
+    assert read_table(path, NAMES, sheet="b")["word"].tolist() == ["Stop"]
+    with pytest.raises(InputError, match="no table named 'c'"):
+        read_table(path, NAMES, sheet="c")
+    with pytest.raises(InputError, match="only a workbook"):
+        read_table(saved("t.csv", "word\na"), NAMES, sheet="b")
+
+    path = samples / "reported/several-frames.rda"
+    with pytest.raises(InputError, match=r"several data frames \(.*second.*--sheet"):
+        read_table(path, NAMES)
+    assert numbers(read_table(path, NAMES, sheet="second"), "rt", path).mean() == 400
+
+
+@pytest.mark.parametrize(
+    "value, shown",
+    [(4.5, '"$"0.00'), (0.03, "0%"), (datetime.time(10, 30), "h:mm"), ("#NAME?", "")],
+)
+def test_a_word_that_a_spreadsheet_has_changed_is_refused(tmp_path, value, shown):
+    book = openpyxl.Workbook()
+    for row in (NAMES, (1, "Paid", 300.25), (1, 1984, "NA")):
+        book.active.append(row)
+    book.active["C2"].number_format = "0.0"
+    book.save(tmp_path / "t.xlsx")
+    assert read_table(tmp_path / "t.xlsx", NAMES)["rt"].tolist() == ["300.25", "NA"]
+    book.active["B3"], book.active["B3"].number_format = value, shown or "General"
+    book.save(tmp_path / "t.xlsx")
+    with pytest.raises(InputError, match="cell B3"):
+        read_table(tmp_path / "t.xlsx", NAMES)
