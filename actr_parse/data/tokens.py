@@ -5,25 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
-
-def _listed(names: str) -> frozenset[str]:
-    return frozenset(names.split())
-
-
-_TITLES = _listed(
-    "Mr Mrs Ms Mx Dr Prof St Mt Messrs Rev Gen Gov Sen Rep Capt Col Lt Sgt Maj Adm Fr Hon Pres "
-    "vs cf e.g i.e"
-)
-_ABBREVIATIONS = _TITLES | _listed(
-    "Jr Sr Inc Corp Co Cos Ltd Bros Ave Blvd Rd Dept Univ Fig Vol Jan Feb Apr Aug Sep Sept Oct Nov "
-    "Dec Calif Conn Fla Ariz Colo Mich Minn Tenn etc approx al ft lb lbs oz pp viz"
-)
-# After an abbreviation, a capital alone may be a name; these words begin a new sentence.
-_OPENERS = _listed(
-    "A After An And But He Her His However I In It My Our She That The Their Then There These "
-    "They This We What When You"
-)
-_INITIALS = re.compile(r"(?:[A-Za-z]{1,2}\.)+[A-Za-z]|[A-HJ-Z]")
+from actr_parse.language.words import OPENERS, TITLES, is_abbreviation
 
 _PLAIN = str.maketrans(
     {"’": "'", "ʼ": "'", "‘": "`", "“": "``", "„": "``", "«": "``", "”": "''", "»": "''"}
@@ -38,11 +20,6 @@ _CLITIC = re.compile(r"(?<=[^'])(?:n't|'s|'re|'ve|'ll|'d|'m)$", re.IGNORECASE)
 _ELIDED = re.compile(r"'(?:s|re|ve|ll|d|m|em|til|tis|twas|cause|n'?|\d\ds?)\.?$", re.IGNORECASE)
 _FUSED = {"cannot": 3, "gonna": 3, "gotta": 3, "wanna": 3}
 _CLOSERS = frozenset({"''", "'", "-RRB-", "-RCB-"})
-
-
-def is_abbreviation(token: str) -> bool:
-    stem = token[:-1].rpartition("-")[2]
-    return token.endswith(".") and (stem in _ABBREVIATIONS or bool(_INITIALS.fullmatch(stem)))
 
 
 def word_length(word: str) -> int:
@@ -117,7 +94,7 @@ def _ends_sentence(first: str, word: str, following: str) -> bool:
     if all(token in _CLOSERS or token in (".", "?", "!") for token in tokenise(following)):
         return False
     if is_abbreviation(last):
-        return last[:-1] not in _TITLES and len(last) > 2 and tokenise(following)[0] in _OPENERS
+        return last[:-1] not in TITLES and len(last) > 2 and tokenise(following)[0] in OPENERS
     if _first_letter(following).islower():
         # Only a text typed all in lower case starts its sentences so.
         return _first_letter(first).islower() and last != "..." and tokens[-1] == last

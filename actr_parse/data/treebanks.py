@@ -1,5 +1,6 @@
 """Treebanks by name, folder or file, in one annotation."""
 
+import codecs
 import gc
 import os
 import re
@@ -13,13 +14,16 @@ from typing import Any
 from actr_parse.data.corpora import corpus_path
 from actr_parse.errors import InputError, suggestion
 from actr_parse.files import sha256
+from actr_parse.language.tagset import why_not_penn_english
+from actr_parse.progress import say
 from actr_parse.trees.node import Node, from_nltk, tagged_words
 from actr_parse.trees.normalise import normalise
 from actr_parse.trees.read import read_trees
 from actr_parse.trees.traces import restore_gaps
 
-SUFFIXES = (".mrg", ".ptb", ".penn", ".tree", ".trees", ".parse", ".txt")
-TREE_SUFFIXES = SUFFIXES[:-1]
+_BRACKET_SUFFIXES = (".mrg", ".ptb", ".penn", ".tree", ".trees", ".parse", ".parsed", ".psd")
+# Dependency treebanks are among them so that they are refused for what they are.
+TREE_SUFFIXES = (*_BRACKET_SUFFIXES, ".conllu", ".conll")
 OPEN = ("ptb-sample:train", "masc", "gum")
 _PATTERNS = {
     "ptb-sample": "wsj_*.mrg",
@@ -32,6 +36,9 @@ _SAMPLE_SPLITS = {"train": range(1, 160), "dev": range(160, 180), "test": range(
 _FULL_SPLITS = {"train": range(200, 2200), "dev": range(2200, 2300), "test": range(2300, 2400)}
 NAMES = (*_PATTERNS, *(f"ptb-sample:{split}" for split in _SAMPLE_SPLITS), "open")
 _SHORTEST_COPY = 6  # tokens; shorter sentences recur by chance
+_FAULTS_ALLOWED, _FAULTY_SHARE = 2, 0.05  # whichever is more
+_FEWEST_TO_JUDGE = 3  # trees; a shorter file's language and tags are judged with its folder's
+_MOST_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -70,25 +77,61 @@ def load_treebank(sources: Any, *, encoding: str | None = None) -> Treebank:
     hashes: dict[str, str] = {}
     left_out: Counter[str] = Counter()
     done: set[Path] = set()
+    faults: list[str] = []
+    in_memory: list[Node] = []
     for source in _each(sources):
         if _is_tree(source):
             names.append("trees in memory")
             raw = source if isinstance(source, Node) else from_nltk(source)
-            trees += _normalised([raw], left_out)
+            in_memory += (tidied := _normalised([raw], left_out))
+            trees += tidied
             continue
         names.append(os.fspath(source))
         files = {key: path for key, path in _files(source).items() if path.resolve() not in done}
         done.update(path.resolve() for path in files.values())
-        by_file = [_normalised(read_trees(path, encoding), left_out) for path in files.values()]
+        by_file = [
+            _normalised(read_trees(path, encoding, faults), left_out) for path in files.values()
+        ]
+        if source not in NAMES:
+            for path, part in zip(files.values(), by_file, strict=True):
+                if len(part) >= _FEWEST_TO_JUDGE:
+                    _refuse_foreign(part, path)
+            _refuse_foreign([tree for part in by_file for tree in part], source)
         hashes.update({key: sha256(path) for key, path in files.items()})
         if source == "masc":
             by_file = _without_copies(by_file, left_out)
         elif source == "gum":
             by_file = [list(map(restore_gaps, part)) for part in by_file]
         trees += [tree for part in by_file for tree in part]
+    _refuse_foreign(in_memory, "The trees")
+    if faults:
+        _report_faults(faults, len(trees))
+        left_out["faulty brackets"] = len(faults)
     if not trees:
         raise InputError(f"{', '.join(dict.fromkeys(names)) or 'Treebank'}: no tree has any words.")
     return Treebank(tuple(trees), tuple(dict.fromkeys(names)), hashes, dict(left_out))
+
+
+def _refuse_foreign(trees: list[Node], source: object) -> None:
+    if cause := why_not_penn_english(trees):
+        raise InputError(f"{source}: {cause}")
+
+
+def _report_faults(faults: list[str], sound: int) -> None:
+    """Large treebanks have a few faulty trees. Many faults mean that the files are misread."""
+    total = sound + len(faults)
+    if len(faults) > max(_FAULTS_ALLOWED, _FAULTY_SHARE * total) or 2 * len(faults) > sound:
+        raise InputError(
+            f"{faults[0]} In all, {len(faults):,} of {total:,} trees are faulty, too many to "
+            "leave out. Mend or remove them."
+        )
+    for fault in faults:
+        say(f"Left out a tree: {fault}")
+
+
+def _listing(paths: list[Path], folder: Path) -> str:
+    names = ", ".join(path.relative_to(folder).as_posix() for path in paths[:_MOST_NAMED])
+    return names + (f" and {len(paths) - _MOST_NAMED:,} more" if paths[_MOST_NAMED:] else "")
 
 
 def _is_tree(source: Any) -> bool:
@@ -146,21 +189,32 @@ def _files(source: str | os.PathLike[str]) -> dict[str, Path]:
     if split:
         paths = _split(paths, split, name)
     if not paths:
-        raise InputError(f"{folder}: holds no treebank files ({', '.join(SUFFIXES)}).")
+        raise InputError(f"{folder}: holds no treebank files ({', '.join(_BRACKET_SUFFIXES)}).")
     return {f"{stem}/{path.relative_to(folder).as_posix()}": path for path in paths}
 
 
 def _tree_files(folder: Path) -> list[Path]:
-    """Files named as trees; `.txt` only in a folder with no others, since licences end so too."""
+    """Files named as trees or, in a folder with none, those that start as trees do."""
     paths = [
         path
         for path in sorted(folder.rglob("*"))
-        if path.suffix.lower() in SUFFIXES
-        and path.is_file()
+        if path.is_file()
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-        and not path.name.lower().startswith(("readme", "licen"))
     ]
-    return [path for path in paths if path.suffix.lower() != ".txt"] or paths
+    data = [path for path in paths if not path.name.lower().startswith(("readme", "licen"))]
+    chosen = (
+        [path for path in data if path.suffix.lower() in _BRACKET_SUFFIXES]
+        or [path for path in data if path.suffix.lower() == ".txt" or _starts_with_bracket(path)]
+        or [path for path in data if path.suffix.lower() in TREE_SUFFIXES]
+    )
+    if passed := sorted(set(paths) - set(chosen)):
+        say(f"{folder}: passed over, as not named like tree files: {_listing(passed, folder)}.")
+    return chosen
+
+
+def _starts_with_bracket(path: Path) -> bool:
+    with path.open("rb") as stream:
+        return stream.read(200).removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"(")
 
 
 def _split(paths: list[Path], split: str, name: str) -> list[Path]:

@@ -14,6 +14,7 @@ _NEWER_FUNCTION_TAGS = {"IMP", "UNF", "ETC", "SEZ"}
 _RENAMED = {"EQUA": "X", "XXX": "X"}
 _INSIDE_NOUN_PHRASE = {"NML", "JJP"}
 _TAGS_OVER_PHRASES = {"NN", "NNS", "CD", "JJ", "SYM", "LS", "NFP", "POS", "UH", "WP", "XX", "."}
+_MAY_BE_EMPTY = {"NP", "PP", "VP", "ADJP", "ADVP", "S", "SBAR"}
 _OLD_TO = {Node("IN", (), word): Node("TO", (), word) for word in ("to", "To", "TO")}
 
 
@@ -27,11 +28,20 @@ def _phrase_label(label: str) -> str:
     return "-".join([_RENAMED.get(kind, kind), *dict.fromkeys(tags), *index[:1]])
 
 
+@lru_cache(maxsize=2**17)
+def _is_untagged_gap(leaf: Node) -> bool:
+    """Some treebanks write `(NP *T*-1)` and `(WHNP 0)`."""
+    is_phrase = category(leaf.label).removeprefix("WH") in _MAY_BE_EMPTY
+    return is_phrase and bool(re.fullmatch(r"\*([A-Za-z?]+\*)?(-\d+)?|0", leaf.word or ""))
+
+
 def _cleaned(node: Node, seen: set[str]) -> list[Node]:
     """The children of a phrase without debris. Adds the labels that it keeps to `seen`."""
     kept: list[Node] = []
     after_debris = False
     for child in node.children:
+        if child.word is not None and _is_untagged_gap(child):
+            child = Node(child.label, (Node(EMPTY, (), child.word),))
         if child.word is not None:
             token = penn_token(child.label, child.word)
             if token and not (after_debris and not kept and token.label == ":"):

@@ -21,7 +21,13 @@ _WORDS = {
 }  # fmt: skip
 _ESCAPES = {"RSQUO": "'", "’": "'", "\\/": "/", "\\*": "*"}
 _SINGLE_QUOTES = {"`", "'", "‘"}
-_MARKUP_TAGS = {"CODE", "SU", "XX"}  # mark-up, ends of spoken units, broken-off words
+_MARKUP_TAGS = {
+    "CODE",
+    "ID",
+    "SU",
+    "XX",
+}  # mark-up, trees' names, ends of spoken units, broken-off words
+_EMPTY_TAG = re.compile(r"-NONE\b|NONE-?$", re.IGNORECASE)  # -NONE-ABAR-WH- too
 _GAP = re.compile(r"(\*(?:T|PRO|ICH|EXP|RNR|PPA|NOT|U|\?)(?![A-Z])|\*(?!\*)|0)\*?-?(\d*)")
 
 
@@ -62,7 +68,7 @@ def penn_token(tag: str, word: str) -> Node | None:
     Hyphens, undirected quotes and MASC's coded brackets depend on their neighbours, and keep
     their tags for `normalise` to settle.
     """
-    if tag == EMPTY:
+    if _EMPTY_TAG.match(tag):
         return _gap(word)
     if tag == CODED_BRACKET and word in ("-LRB-", "-RRB-"):
         return Node(tag, (), word)

@@ -1,4 +1,6 @@
 import hashlib
+import re
+from pathlib import Path
 
 import nltk
 import pytest
@@ -60,3 +62,76 @@ def test_every_file_of_the_open_treebanks_is_read(corpora, name, trees):
     assert not {leaf.label for leaf in tokens} & {"HYPH", "CODE", '"', "SU", "NFP"}
     assert not any("RSQUO" in leaf.word or leaf.word == "*PRO*" for leaf in tokens)
     assert any(leaf.word == "*T*-1" for leaf in tokens)
+
+
+REPORTED = Path(__file__).parents[1] / "samples" / "reported"
+SOUND = "(ROOT\n  (S (NP (PRP we))\n    (VP (VBD ran))))\n"
+
+
+def sentences(source, **options):
+    return [[word for word, _ in tagged_words(t)] for t in load_treebank(source, **options).trees]
+
+
+def saved(tmp_path, text, name="trees.mrg", encoding="utf-8"):
+    (tmp_path / name).write_text(text, encoding=encoding)
+    return tmp_path / name
+
+
+def test_an_encoding_can_be_named(tmp_path):
+    path = saved(tmp_path, "(NP (NN café))", encoding="cp1252")
+    assert sentences(path, encoding="cp1252") == [["café"]]
+    with pytest.raises(InputError, match="--encoding"):
+        load_treebank(path)
+
+
+def test_only_ascii_space_splits_tokens():
+    expected = [["Type\u200aB", "failed", "."], ["We", "left", "."]]
+    assert sentences(REPORTED / "space-in-token.tree") == expected
+
+
+@pytest.mark.parametrize("gap", ["(-NONE-ABAR-WH- *T*-1)", "(-none- *T*-1)", "*T*-1"])
+def test_a_gap_is_no_word_however_it_is_marked(tmp_path, gap):
+    text = (REPORTED / "trace-as-word.mrg").read_text().replace("(-NONE-ABAR-WH- *T*-1)", gap)
+    (tree,) = load_treebank(saved(tmp_path, text)).trees
+    assert [word for word, _ in tagged_words(tree)] == ["what", "will", "they", "bake", "?"]
+    assert leaves(tree)[4] == ("-NONE-", (), "*T*-1")
+
+
+def test_one_bad_tree_is_left_out_and_reported(capsys):
+    treebank = load_treebank(REPORTED / "one-bad-tree.mrg")
+    assert (len(treebank.trees), treebank.left_out) == (2, {"faulty brackets": 1})
+    assert "one-bad-tree.mrg, line 2" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("bad", ["(VBD ran", "(VBD ran))", "(VBD ran off)", "ran (RP off)"])
+def test_a_fault_costs_only_its_own_tree(tmp_path, capsys, bad):
+    path = saved(tmp_path, SOUND + SOUND.replace("(VBD ran)", bad) + "# a comment\n" + SOUND)
+    assert sentences(path) == [["we", "ran"]] * 2
+    assert re.search("line [46]:", capsys.readouterr().err)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (SOUND * 50 + SOUND[:-9], "cut short"),
+        ((SOUND * 3 + "(ROOT (NP))\n") * 5, "line 10: .* 5 of 20 trees"),
+        ("(S (NP (DET the) (NOUN dog)) (VP (VERB ran)) (PUNCT .))", "Universal Dependencies"),
+        ("(S (NP (ART der) (NN Hund)) (VVFIN bellt))", "STTS"),
+        ("(IP (DP (DT the) (NN dog)) (VP (VBD ran)))", r"phrase labels \((IP, DP|DP, IP)\)"),
+        ("(S (NP (DT Der) (NN Hund)) (VP (VBZ schläft) (RB nicht)))", "German"),
+        ("# text = Go\n1\tGo\tgo\tVERB\tVB\tMood=Imp\t0\troot\t_\t_\n", "CoNLL-U"),
+        ("#BOS 1\nJa\tITJ\t--\t--\t0\n#EOS 1\n", "Negra"),
+    ],
+    ids=range(8),
+)
+def test_what_cannot_be_used_is_refused_with_its_cause(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        load_treebank(saved(tmp_path, text))
+
+
+def test_a_folders_files_are_read_or_named(tmp_path, capsys):
+    assert sentences(REPORTED / "parsed-suffix") == [["we", "rowed", "."], ["we", "sailed", "."]]
+    saved(tmp_path, SOUND, "a.out")
+    saved(tmp_path, "Not trees.", "notes.doc")
+    assert sentences(tmp_path) == [["we", "ran"]]
+    assert "notes.doc" in capsys.readouterr().err
