@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -38,18 +40,69 @@ def folder(tmp_path_factory):
 
 
 def one_subword_at_a_time(model, tokeniser, words):
+    """Pimentel & Meister's equations for a tokeniser that marks spaces with Ġ."""
     ids, bits = [tokeniser.bos_token_id], []
+    spaced = np.array([t[0] == "Ġ" for t in tokeniser.convert_ids_to_tokens(range(len(tokeniser)))])
+    end = np.arange(len(spaced)) == ids[0]
+
+    def coming():
+        start = 0
+        while len(ids) - start >= WINDOW:
+            start += WINDOW // 2
+        with torch.inference_mode():
+            return model(torch.tensor([ids[start:]])).logits[0, -1].double().softmax(0).numpy()
+
     for n, word in enumerate(words):
-        bits.append(0.0)
+        probability = 1 / coming()[(spaced if n else ~spaced) | end].sum()
         for subword in tokeniser.encode(" " * (n > 0) + word, split_special_tokens=True):
-            start = 0
-            while len(ids) - start >= WINDOW:
-                start += WINDOW // 2
-            with torch.inference_mode():
-                scores = model(torch.tensor([ids[start:]])).logits[0, -1].log_softmax(0)
-            bits[-1] -= scores[subword].item() / np.log(2)
+            probability *= coming()[subword]
             ids.append(subword)
+        bits.append(-np.log2(probability * coming()[spaced | end].sum()))
     return bits
+
+
+def two_letter_tokeniser(kind):
+    """Each word of a's and b's has one spelling in subwords, marked in the way of this kind."""
+    models, before, decoders = tokenizers.models, tokenizers.pre_tokenizers, tokenizers.decoders
+    marked = {"byte-level": "Ġ{}", "sentencepiece": "▁{}", "wordpiece": "##{}", "ends": "{}</w>"}[
+        kind
+    ]
+    names = ["<s>", "a", "b", *map(marked.format, "ab")]
+    numbers = {name: number for number, name in enumerate(names)}
+    unigram = models.Unigram([(name, -1.0) for name in names], unk_id=0)
+    if kind == "ends":
+        model = models.BPE(numbers, [], end_of_word_suffix="</w>")
+        parts = model, before.WhitespaceSplit(), decoders.BPEDecoder()
+    elif kind == "wordpiece":
+        parts = (
+            models.WordPiece(numbers, unk_token="<s>"),
+            before.Whitespace(),
+            decoders.WordPiece(),
+        )
+    elif kind == "sentencepiece":
+        parts = unigram, before.Metaspace(), decoders.Metaspace()
+    else:
+        parts = unigram, before.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
+    backend = tokenizers.Tokenizer(parts[0])
+    backend.pre_tokenizer, backend.decoder = parts[1:]
+    return transformers.PreTrainedTokenizerFast(tokenizer_object=backend, eos_token="<s>")
+
+
+@pytest.mark.parametrize("context", [[], ["ab", "b"]])
+@pytest.mark.parametrize("kind", ["byte-level", "sentencepiece", "wordpiece", "ends"])
+def test_the_probabilities_of_all_words_add_up_to_one(kind, context):
+    torch.manual_seed(0)
+    config = transformers.GPT2Config(
+        vocab_size=5, n_positions=WINDOW, n_embd=8, n_layer=1, n_head=1, initializer_range=0.1,
+        bos_token_id=0, eos_token_id=0,
+    )  # fmt: skip
+    model = transformers.GPT2LMHeadModel(config).eval()
+    # The text all but never ends, so the words are all that can come.
+    never_ends = torch.tensor([-30.0, 0, 0, 0, 0])
+    model.lm_head.register_forward_hook(lambda _, __, logits: logits + never_ends)
+    words = ["".join(letters) for n in range(1, 10) for letters in product("ab", repeat=n)]
+    bits = word_surprisals(model, two_letter_tokeniser(kind), [[*context, w] for w in words])
+    assert 0.98 < sum(2 ** -passage[-1] for passage in bits) <= 1 + 1e-5
 
 
 def test_subwords_are_summed_to_words_in_short_and_windowed_passages(folder):
