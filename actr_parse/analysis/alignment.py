@@ -1,11 +1,13 @@
 """Predictor tables, checked word by word against the text that was read."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 
 from actr_parse.data import tables
 from actr_parse.data.observed import ReadingTimes, covered
-from actr_parse.data.predictors import match_rows
+from actr_parse.data.predictors import check_surprisal, match_rows
 from actr_parse.data.text import KEYS
 from actr_parse.errors import InputError, suggestion
 from actr_parse.files import StrPath
@@ -15,23 +17,37 @@ _NEVER_PREDICTORS = (*KEYS, "item_id", "condition", "region", "sentence", "rt", 
 
 
 def read_predictors(
-    source: StrPath | pd.DataFrame, times: ReadingTimes, name: str, column: str | None = None
-) -> dict[str, pd.Series]:
-    """The chosen columns, each with a value for every row of `times.text.words`.
+    source: StrPath | pd.DataFrame,
+    times: ReadingTimes,
+    name: str,
+    column: str | None = None,
+    also: Collection[str] = (),
+    encoding: str | None = None,
+) -> tuple[dict[str, pd.Series], dict[str, pd.Series]]:
+    """The chosen columns, and the other columns of numbers that `also` names. Each has a value for
+    every row of `times.text.words`.
 
     Without `column`: the one called `name`, or else `surprisal` or `predicted_ms`, or else every
     column of numbers.
     """
     label = str(name if isinstance(source, pd.DataFrame) else source)
-    table = tables.read_table(source, (*KEYS, *MAIN_COLUMNS, *([column] if column else [])))
+    expected = (*KEYS, *MAIN_COLUMNS, *([column] if column else []))
+    table = tables.read_table(source, expected, encoding=encoding)
     # A table may lack the words that nobody was timed on, as `fit`'s does.
     timed = covered(times.observations, len(times.text.words))
     places = match_rows(table, times.text.words, label, timed)
-    columns = {}
-    for chosen in _choose(table, name, column, label):
-        values = np.append(tables.numbers(table, chosen, label).to_numpy(), np.nan)
-        columns[chosen] = pd.Series(values[places])
-    return columns
+
+    def by_word(found: str) -> pd.Series:
+        values = tables.numbers(table, found, label)
+        check_surprisal(values.rename(found), label)
+        return pd.Series(np.append(values.to_numpy(), np.nan)[places])
+
+    chosen = _choose(table, name, column, label)
+    others = [
+        other for other in table.columns.drop([*KEYS, *chosen], errors="ignore") if other in also
+    ]
+    others = [other for other in others if tables.is_mostly_numbers(table[other])]
+    return {c: by_word(c) for c in chosen}, {other: by_word(other) for other in others}
 
 
 def _choose(table: pd.DataFrame, name: str, column: str | None, label: str) -> list[str]:

@@ -72,10 +72,13 @@ class Contrasts:
     task: Task
 
 
-def load_items(source: StrPath | pd.DataFrame) -> Items:
+def load_items(
+    source: StrPath | pd.DataFrame, *, encoding: str | None = None, sheet: str | None = None
+) -> Items:
     """A table with `pair`, `condition`, `sentence`, `critical` and optionally `construction`."""
     name = tables.source_name(source)
-    table = tables.read_table(source, (*_REQUIRED, "construction", "item", "tag"))
+    expected = (*_REQUIRED, "construction", "item", "tag")
+    table = tables.read_table(source, expected, encoding=encoding, sheet=sheet)
     tables.require(table, _REQUIRED, name)
     for column in ("pair", "sentence"):
         tables.refuse_rows(table[column] == "", table[column], name, f"the {column} is empty.")

@@ -1,8 +1,10 @@
 """The variables that a formula can name, and the table of them that a model is fitted to."""
 
-from collections.abc import Callable, Mapping
-from functools import cache, partial
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from functools import cache
 from string import punctuation
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,7 +12,7 @@ import pandas as pd
 from actr_parse.analysis.formula import Formula, as_call, variable_of
 from actr_parse.data.frequency import zipf
 from actr_parse.data.observed import ReadingTimes
-from actr_parse.data.text import Text
+from actr_parse.data.text import KEYS, Text
 from actr_parse.data.tokens import word_length
 from actr_parse.errors import InputError, suggestion
 
@@ -29,12 +31,12 @@ def sentence_of(text: Text) -> pd.Series:
 
 
 def word_variables(text: Text) -> dict[str, Source]:
-    """What is known of each word without any model, and the columns of the user's table."""
+    """What is known of each word without any model."""
     words = text.words["word"].astype(str)
     sentence = sentence_of(text)
     frequency = cache(lambda: pd.Series(zipf(list(words))))
     return {
-        **{name: partial(_own_column, text.words[name]) for name in text.words},
+        "zone": text.words["zone"].copy,
         "item": lambda: pd.Series(pd.Categorical(text.words["item"], text.words["item"].unique())),
         "word": lambda: words,
         "sentence": lambda: sentence,
@@ -46,11 +48,41 @@ def word_variables(text: Text) -> dict[str, Source]:
     }
 
 
-def _own_column(column: pd.Series) -> pd.Series:
-    try:
-        return pd.to_numeric(column)
-    except (ValueError, TypeError):
-        return column
+class OwnColumn(NamedTuple):
+    """A value for each word, from the user's table `origin`."""
+
+    name: str
+    origin: str
+    values: pd.Series
+
+    @property
+    def is_numeric(self) -> bool:
+        return pd.api.types.is_numeric_dtype(self.values)
+
+
+def own_columns(text: Text) -> list[OwnColumn]:
+    columns = []
+    for name, values in text.words.drop(columns=KEYS).items():
+        with suppress(ValueError, TypeError):
+            values = pd.to_numeric(values)
+        columns.append(OwnColumn(name, "the data", values))
+    return columns
+
+
+def one_of_each(columns: Iterable[OwnColumn]) -> list[OwnColumn]:
+    """Several tables may hold the same column, but not two columns of one name."""
+    found: dict[str, OwnColumn] = {}
+    for column in columns:
+        first = found.setdefault(column.name, column)
+        if first is column:
+            continue
+        both = pd.concat([first.values, column.values], axis=1).dropna()
+        if not (first.is_numeric and np.allclose(*both.to_numpy(float).T, rtol=1e-4)):
+            raise InputError(
+                f"{first.origin} and {column.origin} have different columns named "
+                f"'{column.name}'. Rename one, or take one column of a file with FILE:COLUMN."
+            )
+    return list(found.values())
 
 
 class Variables:
@@ -108,9 +140,17 @@ class Variables:
         if name in self._observed:
             return self._observed[name]
         values = self._sources[name]()
-        if name in PLACES or not pd.api.types.is_numeric_dtype(values):
+        if name in PLACES or not pd.api.types.is_numeric_dtype(values) or self._is_regions(name):
             return values.iloc[self._first].reset_index(drop=True)
         return _sums(values, self._first, self._last)
+
+    def _is_regions(self, name: str) -> bool:
+        """Whether the data gave each region one value, which all of its words then carry."""
+        if name not in self._words:
+            return False
+        runs = pd.factorize(self._sources[name]())[0]
+        changes = np.cumsum(np.diff(runs, prepend=0) != 0)
+        return bool((changes[self._first] == changes[self._last]).all())
 
     def _lagged(self, values: pd.Series, words_back: int) -> pd.Series:
         """Before an item's first word there is nothing to spill over: the mean stands in."""

@@ -1,48 +1,51 @@
 """`compare`: does a predictor explain anything in reading times that the others do not?"""
 
-import os
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from actr_parse.analysis import presets
-from actr_parse.analysis.alignment import read_predictors
 from actr_parse.analysis.diamond import Diamond, diamond
-from actr_parse.analysis.formula import Formula, variables_of
+from actr_parse.analysis.formula import Formula, variable_of, variables_of
 from actr_parse.analysis.ngram_variables import ngram_variables
-from actr_parse.analysis.rivals import RIVALS, is_rival
-from actr_parse.analysis.variables import Variables, sentence_of, word_variables
+from actr_parse.analysis.variables import (
+    Source,
+    Variables,
+    one_of_each,
+    own_columns,
+    sentence_of,
+    word_variables,
+)
+from actr_parse.commands.compare_predictors import Loader, Predictors, entries
+from actr_parse.commands.outputs import Output, input_paths
+from actr_parse.data.corpora import CORPORA
 from actr_parse.data.observed import ReadingTimes
 from actr_parse.data.tables import write_table
 from actr_parse.data.times import describe, load_times
 from actr_parse.errors import InputError
-from actr_parse.files import StrPath, atomic_folder
+from actr_parse.files import StrPath
 from actr_parse.jobs import as_long_job
 from actr_parse.progress import say
 
-Predictor: TypeAlias = StrPath | pd.DataFrame
-Predictors: TypeAlias = Predictor | Sequence[Predictor] | Mapping[str, Predictor]
-
 MAX_PREDICTORS = 30
-PARSERS = ("neural", "left-corner")
-_is_file = os.path.isfile  # pathlib's raises on a very long name
-_TAKEN = {
-    *("item", "zone", "word", "sentence", "position", "predictors", "baseline"),
-    *("rt", "se", "subject", "condition", "first_row", "last_row", *presets.SACCADE_VARIABLES),
-}
+_STORIES = [name for name in CORPORA if name.startswith("natural-stories")]
 
 
 @dataclass(frozen=True)
 class Comparison(Diamond):
-    """`facts` says what was fitted to what; `table` is the data, a column for each term."""
+    """`facts` says what was fitted to what; `table` is the data, a column for each term.
+
+    `inputs` are the files that it was made from, and `folder` is where `compare` saved it.
+    """
 
     facts: dict[str, str]
     table: pd.DataFrame
+    inputs: tuple[Path, ...] = ()
+    folder: Path | None = None
 
     @property
     def converged(self) -> bool:
@@ -59,13 +62,16 @@ class Comparison(Diamond):
 
         return predictors_page(self, self.facts).fragment()
 
-    def save(self, out: StrPath) -> None:
+    def save(self, out: StrPath) -> Path:
+        """Gives the folder, which is a new one inside `out` if only the earlier run converged."""
         from actr_parse.report.predictors import predictors_page
 
-        with atomic_folder(out) as folder:
+        output = Output(out, "compare", self.inputs).place(self.converged)
+        with output.folder() as folder:
             for name in (field.name for field in fields(Diamond)):
                 write_table(getattr(self, name), folder / f"{name}.csv")
             predictors_page(self, self.facts).write(folder)
+        return Path(output.path)
 
 
 @as_long_job
@@ -81,17 +87,24 @@ def compare(
     jobs: int | None = None,
     cluster: Any = None,
     out: StrPath | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
     **data_options: Any,
 ) -> Comparison:
     """Test each predictor over a baseline, and over the baseline and all the others.
 
-    A predictor is a word table, its file (`[NAME=]FILE[:COLUMN]`), or the name of a parser or
-    rival. `controls` join the baseline. `formula` is a preset or an lme4-style formula.
+    A predictor is a word table, its file (`[NAME=]FILE[:COLUMN]`), or the name of a column of
+    the data, a parser or a rival. `controls` join the baseline. `formula` is a preset or an
+    lme4-style formula. `encoding` is that of every text file, and `sheet` is the data's.
     `data_options` go to `load_times`. docs/compare.md has the rest.
     """
     if not 0 <= seed < 2**32:
         raise InputError(f"--seed must be from 0 to {2**32 - 1}, not {seed}.")
-    times = load_times(data, **data_options)
+    times = load_times(data, encoding=encoding, sheet=sheet, **data_options)
+    given = entries(predictors), entries(controls)
+    inputs = input_paths(data, times.files, given)
+    if out is not None:
+        Output(out, "compare", inputs).check()
     say(describe(times))
     has_readers = "subject" in times.observations and times.observations["subject"].nunique() > 1
     preset = presets.choose_preset(formula, has_readers)
@@ -101,29 +114,29 @@ def compare(
         preset = replace(preset, sentence_edges=sentence_edges)
     presets.full_formula(preset, (), ())  # a slip in the formula is found before any slow work
 
-    values: dict[str, pd.Series] = {}
-    tested = _load(predictors, times, values, jobs)
-    held = _load(controls, times, values, jobs)
+    is_stories = isinstance(data, str) and data.partition(":")[0] in _STORIES
+    built_in = ngram_variables(times.text, is_stories) | word_variables(times.text)
+    loader = Loader(times, built_in, encoding, jobs)
+    tested, held = map(loader.load, given)
     if not 1 <= len(tested) <= MAX_PREDICTORS:
         raise InputError(f"Give 1 to {MAX_PREDICTORS} predictors, not {len(tested)}.")
     full = presets.full_formula(preset, list(tested), list(held))
     if formula in presets.PRESETS and not has_readers:
         full = presets.for_means(full)
 
-    is_stories = isinstance(data, str) and data.startswith("natural-stories")
-    sources = ngram_variables(times.text, is_stories) | word_variables(times.text)
-    sources |= {name: column.copy for name, column in values.items()}
+    sources, replaced = _variables(full, loader, built_in, formula in presets.PRESETS)
+    if replaced:
+        say(f"Your columns take the place of the built-in variables: {replaced}.")
     keep, left_out = _exclusions(times, preset)
-    variables = Variables(times, sources)
-    table = variables.table(full, keep)
+    table = Variables(times, sources).table(full, keep)
     if missing := int(keep.sum()) - len(table):
         left_out.append(f"{missing:,} for which a variable has no value")
     rows = f"{len(table):,}" + (f". Left out: {'; '.join(left_out)}" if left_out else "")
     say(f"Observations compared: {rows}.")
     _refuse_constant(full, table, tested)
-    places = variables.table(Formula("item", (("sentence",),)), keep).loc[table.index]
+    places = Variables(times, built_in).table(Formula("item", (("sentence",),)), keep)
 
-    found = diamond(full, list(tested), table, places, seed, jobs)
+    found = diamond(full, list(tested), table, places.loc[table.index], seed, jobs)
     facts = {
         "Data": describe(times),
         "Observations compared": rows,
@@ -131,63 +144,34 @@ def compare(
         "Full model": full.text(),
         **{f"Predictor {name}": source for name, source in tested.items()},
         **{f"Control {name}": source for name, source in held.items()},
+        **({"In place of built-in variables": replaced} if replaced else {}),
     }
-    result = Comparison(**vars(found), facts=facts, table=table)
+    result = Comparison(**vars(found), facts=facts, table=table, inputs=inputs)
     for note, models in result.models.groupby("notes", sort=False)["model"]:
         if note:
             which = "every model" if len(models) == len(result.models) else ", ".join(models)
             say(f"warning: {which}: {note}.")
-    if out is not None:
-        result.save(out)
-    return result
+    if untested := result.tests.query("df == 0")["predictor"].unique().tolist():
+        say(
+            f"warning: the other terms determine {', '.join(untested)}, so a test with df 0 says "
+            "nothing. Give more words, or a shorter --formula such as 'rt ~ 1' and --spillover 0."
+        )
+    return result if out is None else replace(result, folder=result.save(out))
 
 
-def _load(
-    given: Predictors, times: ReadingTimes, values: dict[str, pd.Series], jobs: int | None
-) -> dict[str, str]:
-    """Add each predictor to `values`, and say where it came from."""
-    if isinstance(given, str | os.PathLike | pd.DataFrame):
-        given = [given]
-    entries = given.items() if isinstance(given, Mapping) else [("", source) for source in given]
-    origins = {}
-    for name, source in entries:
-        column, origin = None, "a table"
-        if not isinstance(source, pd.DataFrame):
-            name, origin, column = _split(str(name), str(source))
-            source = origin if _is_file(origin) else _computed(origin, times, jobs)
-            name = name or column or (Path(origin).stem if _is_file(origin) else origin)
-        columns = read_predictors(source, times, name or "the table", column)
-        for found, numbers in columns.items():
-            unique = _unique(name if name and len(columns) == 1 else found, values)
-            values[unique], origins[unique] = numbers, f"column {found} of {origin}"
-    return origins
-
-
-def _split(name: str, source: str) -> tuple[str, str, str | None]:
-    """`[NAME=]SOURCE[:COLUMN]`, unless a file has just that name."""
-    if not _is_file(source) and (named := re.fullmatch(r"(\w+)=(.+)", source)):
-        name, source = name or named[1], named[2]
-    path, _, column = source.rpartition(":")
-    if not _is_file(source) and (_is_file(path) or path in PARSERS):
-        return name, path, column
-    return name, source, None
-
-
-def _computed(name: str, times: ReadingTimes, jobs: int | None) -> pd.DataFrame:
-    from actr_parse.commands.parsers import predictor_table
-
-    if name not in PARSERS and not is_rival(name):
-        known = ", ".join((*PARSERS, *RIVALS))
-        raise InputError(f"{name}: no such file. Predictors that need none are: {known}.")
-    return predictor_table(name, times.text, None, jobs)
-
-
-def _unique(name: str, values: Mapping[str, pd.Series]) -> str:
-    """A name that a formula can hold, and that nothing else has."""
-    plain = re.sub(r"\W+", "_", str(name)).strip("_")
-    plain = plain if plain[:1].isalpha() else f"x{plain}"
-    candidates = (plain, *(f"{plain}_{n}" for n in range(2, len(values) + 4)))
-    return next(c for c in candidates if c not in values and c not in _TAKEN)
+def _variables(
+    full: Formula, loader: Loader, built_in: dict[str, Source], is_preset: bool
+) -> tuple[dict[str, Source], str]:
+    """The user's columns over our variables, and the predictors over both. Also says which of
+    ours gave way."""
+    wanted = {variable_of(factor) for factor in full.factors()} - set(loader.values)
+    columns = [*own_columns(loader.times.text), *loader.beside]
+    # A design's `length` may be "long" or "short", which is not what a preset means by it.
+    columns = [c for c in columns if c.name in wanted and (c.is_numeric or not is_preset)]
+    own = one_of_each(columns)
+    replaced = ", ".join(f"{c.name} of {c.origin}" for c in own if c.name in built_in)
+    values = {column.name: column.values for column in own} | loader.values
+    return built_in | {name: column.copy for name, column in values.items()}, replaced
 
 
 def _exclusions(times: ReadingTimes, preset: presets.Preset) -> tuple[np.ndarray, list[str]]:

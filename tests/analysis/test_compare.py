@@ -6,6 +6,7 @@ import actr_parse
 from actr_parse.analysis import regression
 from actr_parse.errors import InputError
 
+KEYS = ["item", "zone", "word"]
 VOCABULARY = ["the", "dog", "NA", "barked", "loudly,", "x<b>1.50", "at", "aardvarks", "null"]
 
 
@@ -27,7 +28,7 @@ def files(study, tmp_path):
     keys = ["item", "zone", "word"]
     study[[*keys, "rt"]].to_csv(tmp_path / "means.csv", index=False)
     for name in ("cause", "echo"):
-        table = study[keys].assign(depth=1, surprisal=study[name])
+        table = study[keys].assign(depth=1, surprisal=study[name] + 10)
         table.sample(frac=1, random_state=0).to_csv(tmp_path / f"{name}.csv", index=False)
     random = np.random.default_rng(1)
     readers = [
@@ -72,7 +73,8 @@ def test_single_trials_get_mixed_models_and_an_exit_status(cli, files, monkeypat
     monkeypatch.setattr(regression, "MAX_ITERATIONS", 1)
     run = cli(*arguments)
     assert run.status == 3 and "did not converge" in run.err
-    assert "Not every model converged" in (files / "out/report.html").read_text()
+    assert "Not every model converged" in (files / "out/not-converged/report.html").read_text()
+    assert "Not every model converged" not in (files / "out/report.html").read_text()
 
 
 def test_tables_names_and_own_formulas_in_python(study):
@@ -107,6 +109,7 @@ def test_words_without_a_value_leave_every_model(study):
         ),
         (lambda t: pd.concat([t, t[5:6]]), "line 242: .* repeats an earlier item and zone"),
         (lambda t: t.drop(columns="word"), "no column named 'word'"),
+        (lambda t: t.assign(surprisal=-t["cause"].abs()), "line 2: .* log probabilities"),
         (lambda t: t.assign(cause=1), "is the same for every word"),
         (
             lambda t: t.assign(cause=t["cause"].astype(object).mask(t.index == 4, "high")),
@@ -133,7 +136,7 @@ def test_the_eye_tracking_presets_on_fixations(study, measure, preset):
     result = actr_parse.compare(
         fixations,
         keys.assign(cause=study["cause"]),
-        controls={"ngram": keys.assign(surprisal=random.normal(size=240))},
+        controls={"ngram": keys.assign(surprisal=random.normal(10, size=240))},
         formula=f"appendix-{preset}",
         measure=measure,
     )
@@ -153,3 +156,72 @@ def test_table_4_on_the_first_two_stories(corpora):
     assert len(full) == 12  # the intercept, ten confounds and the predictor
     assert full.loc["z(zone)", "t"] < -3  # readers speed up
     assert 1200 < len(result.table) < 1500
+
+
+BUILT_IN = ("frequency", "length", "rarity", "punctuated", "position", "ngram")
+
+
+@pytest.mark.parametrize("place", ["data", "predictors"])
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_a_users_column_takes_the_place_of_a_built_in_variable(study, name, place):
+    tables = {"data": study[[*KEYS, "rt"]], "predictors": study[[*KEYS, "echo"]]}
+    own = study["cause"].round(3)
+    tables[place] = tables[place].assign(**{name: own})
+    result = actr_parse.compare(
+        tables["data"], {"echo": tables["predictors"]}, formula=f"rt ~ {name}"
+    )
+    assert list(result.table[name]) == pytest.approx(list(own))
+    assert name in result.facts["In place of built-in variables"]
+
+
+def test_presets_and_names_of_predictors_mean_the_users_columns(study):
+    data = study[[*KEYS, "rt", "echo"]].assign(frequency=study["cause"], length=study["echo"] ** 2)
+    table = actr_parse.compare(data, ["frequency", "echo"]).table
+    for name in ("frequency", "echo", "length"):
+        assert np.corrcoef(table[f"z({name})"], data[name])[0, 1] == pytest.approx(1)
+    labelled = actr_parse.compare(data.assign(length="long"), "echo").table
+    assert np.corrcoef(labelled["z(length)"], data["word"].str.len())[0, 1] > 0.9
+
+
+def test_two_columns_of_one_name_must_agree(study):
+    data = study[[*KEYS, "rt"]].assign(length=study["cause"])
+    predictor = study[[*KEYS, "echo"]].assign(length=study["cause"].round(9))
+    assert len(actr_parse.compare(data, {"echo": predictor}).table) == 240
+    with pytest.raises(InputError, match="different columns named 'length'"):
+        actr_parse.compare(data, {"echo": predictor.assign(length=study["echo"])})
+
+
+def test_a_regions_own_value_counts_once(study):
+    data = study[[*KEYS, "rt"]].assign(word=study["word"] + " too", length=study["cause"])
+    result = actr_parse.compare(data, "frequency", formula="rt ~ length")
+    assert list(result.table["length"]) == pytest.approx(list(study["cause"]))
+
+
+@pytest.mark.parametrize("clash", ["data", "predictor", "other"])
+def test_no_file_of_the_users_is_replaced(files, clash, monkeypatch):
+    monkeypatch.setattr(regression, "design_matrix", None)  # no model may be fitted
+    paths = {
+        "data": files / "means.csv",
+        "predictor": files / "cause.csv",
+        "other": files / "echo.csv",
+    }
+    paths[clash] = paths[clash].rename(files / "tests.csv")
+    before = paths[clash].read_bytes()
+    with pytest.raises(InputError, match=r"the input too|not an earlier output"):
+        actr_parse.compare(paths["data"], f"x={paths['predictor']}:surprisal", out=files)
+    assert paths[clash].read_bytes() == before
+
+
+def test_the_encoding_is_that_of_every_file(study, tmp_path):
+    accented = study.assign(word=study["word"].replace("dog", "café"))
+    for name in ("rt", "cause"):
+        accented[[*KEYS, name]].to_csv(tmp_path / f"{name}.csv", index=False, encoding="cp1252")
+    result = actr_parse.compare(tmp_path / "rt.csv", tmp_path / "cause.csv", encoding="cp1252")
+    assert len(result.table) == 240
+
+
+def test_too_few_words_to_test_anything_are_said_to_be_so(capsys):
+    words = pd.DataFrame({"item": 1, "zone": [1, 2, 3], "word": ["Bees", "like", "clover."]})
+    trials = pd.concat(words.assign(subject=n, rt=[200 + 40 * n, 220, 250 + n]) for n in (0, 1))
+    assert actr_parse.compare(trials, "frequency").tests["df"].item() == 0
+    assert "the other terms determine frequency" in capsys.readouterr().err
