@@ -22,11 +22,18 @@ WIDTHS = (1, 3, 10, 30, 100)
 DEPTH_WIDTH = 10
 
 
-def f1(parser: Path, treebank: str, beam: int | None, max_depth: int | None = None) -> float:
+def f1(
+    parser: Path,
+    treebank: str,
+    beam: int | None,
+    max_depth: int | None = None,
+    lookahead: bool = True,
+) -> float:
     gold = load_treebank(treebank).trees
     words = [tuple(word for word, _ in tagged_words(tree)) for tree in gold]
     sentences = [Sentence(tokens, tuple(range(len(tokens)))) for tokens in words]
-    counts = map(bracket_counts, gold, best_trees(parser, sentences, beam, max_depth))
+    trees = best_trees(parser, sentences, beam, max_depth, lookahead=lookahead)
+    counts = map(bracket_counts, gold, trees)
     return precision_recall_f1(*map(sum, zip(*counts, strict=True)))[2]
 
 
@@ -65,6 +72,7 @@ def reinforce(parser: Path) -> None:
 def test(parser: Path) -> None:
     for treebank in ("ptb-sample:test", "natural-stories"):
         print(f"{treebank}: F1 {f1(parser, treebank, None):.1f}", flush=True)
+    print(f"Without look-ahead: F1 {f1(parser, 'ptb-sample:test', None, lookahead=False):.1f}")
 
 
 if __name__ == "__main__":

@@ -40,17 +40,23 @@ def predictor_table(
 
 
 def parse_with(
-    parser: StrPath, sentences: Sequence[Sentence], beam: int | None = None, jobs: int | None = 1
+    parser: StrPath,
+    sentences: Sequence[Sentence],
+    beam: int | None = None,
+    jobs: int | None = 1,
+    lookahead: bool = True,
 ) -> list[Node]:
     """The best tree for each sentence, from its words alone."""
     if _is_rival(parser):
+        if not lookahead:
+            raise InputError(f"--no-lookahead is for memories and neural parsers, not '{parser}'.")
         return rivals.rival_trees(os.fspath(parser), sentences, beam, jobs)
     if _is_memory(parser):
         raise InputError(f"{parser}: is a memory. Name it with --memory, not --parser.")
     path = neural_file(parser)
     from actr_parse.neural.predict import best_trees
 
-    return best_trees(path, sentences, beam, jobs=jobs)
+    return best_trees(path, sentences, beam, jobs=jobs, lookahead=lookahead)
 
 
 def training_hashes(parser: StrPath) -> set[str]:
@@ -93,5 +99,9 @@ def _memory_measures(
     if memory.system != "left-corner":
         raise InputError(f"{source}: only a left-corner memory predicts words, and has surprisal.")
     words = process(text, memory, ParserSettings(beam=beam), jobs).words
-    words = words.assign(lexical_surprisal=words.surprisal - words.syntactic_surprisal)
+    # Belief in the parses moves by the parser's own prediction, which priming does not enter. So
+    # a repeated word can move it by more bits than the word still costs. Priming is knowledge of
+    # words: it takes from the lexical part, and from the syntactic one only when that is spent.
+    words["syntactic_surprisal"] = words.syntactic_surprisal.clip(upper=words.surprisal)
+    words["lexical_surprisal"] = words.surprisal - words.syntactic_surprisal
     return words[["surprisal", "syntactic_surprisal", "lexical_surprisal", "entropy", "depth"]]

@@ -12,7 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 from actr_parse.neural.decisions import Inventory
 from actr_parse.neural.measures import BIT, measures
 from actr_parse.neural.network import Network
-from actr_parse.neural.search import Beams, derivations, search
+from actr_parse.neural.search import Beams, derivations, prefer_finished, search
 from actr_parse.neural.settings import Settings
 from actr_parse.neural.vocabulary import Vocabulary
 from actr_parse.trees.node import Node
@@ -49,14 +49,19 @@ class Parser:
 
     @torch.no_grad()
     def best_derivations(
-        self, batch: Sequence[Tokens], width: int, max_depth: int, most: int
+        self, batch: Sequence[Tokens], width: int, max_depth: int, most: int, lookahead: bool = True
     ) -> tuple[Tensor, Tensor]:
-        history = list(self.beams(batch, width, max_depth, extended=True))
+        """Without `lookahead` the search is that of `measures`, and may leave a tree unfinished."""
+        history = list(self.beams(batch, width, max_depth, extended=lookahead))
+        if not lookahead:
+            history = list(map(prefer_finished, history))
         lengths = history[0].steps.new_tensor([len(sentence) for sentence in batch])
         return derivations(history, lengths, most)
 
-    def trees(self, batch: Sequence[Tokens], width: int, max_depth: int) -> list[Node]:
-        steps, _ = self.best_derivations(batch, width, max_depth, most=1)
+    def trees(
+        self, batch: Sequence[Tokens], width: int, max_depth: int, lookahead: bool = True
+    ) -> list[Node]:
+        steps, _ = self.best_derivations(batch, width, max_depth, 1, lookahead)
         return [
             self.inventory.tree(sentence, steps[: len(sentence), row, 0].tolist())
             for row, sentence in enumerate(batch)

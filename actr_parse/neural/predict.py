@@ -43,8 +43,9 @@ def best_trees(
     beam: int | None = None,
     max_depth: int | None = None,
     jobs: int | None = 1,
+    lookahead: bool = True,
 ) -> list[Node]:
-    return _run(Parser.trees, path, sentences, beam, max_depth, jobs)
+    return _run(partial(Parser.trees, lookahead=lookahead), path, sentences, beam, max_depth, jobs)
 
 
 def word_measures(

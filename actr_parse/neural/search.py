@@ -147,6 +147,13 @@ def _drop_ended(state: State, scores: Tensor) -> tuple[State, Tensor, Tensor]:
     return state, alive, died
 
 
+def prefer_finished(beams: Beams) -> Beams:
+    """The beams if the sentences stop here: where any parse is complete, the others lose."""
+    finished = beams.after.masked_fill(can_continue(beams.depth), IMPOSSIBLE)
+    some = (finished > IMPOSSIBLE).any(1, keepdim=True)
+    return beams._replace(after=torch.where(some, finished, beams.after))
+
+
 def derivations(history: list[Beams], lengths: Tensor, most: int) -> tuple[Tensor, Tensor]:
     """Each sentence's `most` best parses, traced back from its last beam.
 

@@ -145,6 +145,17 @@ def test_a_dead_beam_recovers_and_marks_the_word(learnt):
     np.testing.assert_allclose(table[6:, :-1], table[:6, :-1], atol=1e-9)
 
 
+@given(sentences)
+def test_without_lookahead_the_tree_is_the_best_finished_one_of_the_basic_search(parser, sentence):
+    last = beams(parser, [sentence], 4)[-1]
+    scores = last.after[0][last.after[0] > -math.inf]
+    finished = scores[last.depth[0][last.after[0] > -math.inf] == 0]
+    _, best = parser.best_derivations([sentence], 4, 5, 1, lookahead=False)
+    assert best.item() == (finished if len(finished) else scores).max().item()
+    (tree,) = parser.trees([sentence], 4, 5, lookahead=False)
+    assert [word for word, _ in tagged_words(tree)] == sentence
+
+
 def test_the_derivation_of_table_1(learnt):
     tree = learnt.trees([["the", "cart", "the", "horse", "bit", "slept"]], 20, 5)[0]
     decisions = oracle(tree)

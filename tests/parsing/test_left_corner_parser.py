@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import actr_parse
 from actr_parse.data.stimuli import load_text
 from actr_parse.data.text import Sentence
 from actr_parse.data.treebanks import load_treebank
@@ -253,3 +254,18 @@ def test_measures_of_belief_by_hand():
     assert reanalysis.expected_attempts(0.03) == pytest.approx(capped, rel=0.01)
     failed = 0.5 * (tries > reanalysis.ATTEMPTS).mean()
     assert reanalysis.failure_probability(0.5, 0.03) == pytest.approx(failed, rel=0.02)
+
+
+def test_both_parts_of_surprisal_stay_positive_where_priming_helps(memory):
+    story = ["While she mended the sock fell. " * 20]
+    text = load_text(story)
+    unprimed = left_corner.process_sentences(text.sentences, memory, ParserSettings()).words
+    assert (unprimed.surprisal >= unprimed.syntactic_surprisal).all()
+    read = process(text, memory, ParserSettings()).words
+    fits = read.syntactic_surprisal <= read.surprisal
+    assert not fits.all()
+    table = actr_parse.surprisal(story, "left-corner")
+    parts = table[["syntactic_surprisal", "lexical_surprisal"]]
+    assert (parts >= 0).all(axis=None)
+    assert list(parts.sum(axis=1)) == pytest.approx(list(read.surprisal))
+    assert list(table.syntactic_surprisal[fits]) == list(read.syntactic_surprisal[fits])
