@@ -9,7 +9,10 @@ Column = Annotated[
     list[str] | None, Option(metavar="OURS=YOURS", help="Name a column, as in rt=RT. Repeat it.")
 ]
 Text = Annotated[str | None, Option(metavar="FILE", help="The stimuli, for a table without words.")]
-Measure = Annotated[str | None, Option(metavar="NAME", help="self-paced, first-pass or go-past.")]
+Measure = Annotated[
+    str | None,
+    Option(metavar="NAME", help="self-paced, first-pass, go-past, first-fixation or total-time."),
+]
 Encoding = Annotated[
     str | None, Option(metavar="NAME", help="Of text files, such as cp1252. [default: utf-8]")
 ]

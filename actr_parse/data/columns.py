@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 import pandas as pd
 
 from actr_parse.data.grids import name_key
+from actr_parse.data.tables import whole_ids
 from actr_parse.errors import InputError, suggestion
 
 Names = Mapping[str, tuple[str, ...]]
@@ -14,21 +15,24 @@ STIMULUS_NAMES: Names = {
     "item": ("item_id", "item_number", "item_num", "item_no", "story", "text_id", "sent_id",
              "sentence_id"),
     "zone": ("word_position", "word_number", "word_num", "word_no", "word_pos", "word_index",
-             "wnum", "position", "pos"),
-    "word": ("token", "words"),
+             "wnum", "position", "pos", "region_number"),
+    "word": ("token", "words", "content"),
     "sentence": ("sentences", "text", "stimulus"),
     "tag": ("tags", "pos_tag", "xpos"),
-    "condition": ("cond",),
+    "condition": ("cond", "condition_name"),
     "experiment": ("expt", "exp"),
 }  # fmt: skip
 TIME_NAMES: Names = {
     **STIMULUS_NAMES,
     "subject": ("subj", "participant", "subject_id", "subj_id", "participant_id", "worker_id",
-                "reader", "sub", "pid", "ppt", "prolific_id", "prolific_pid"),
-    "zone": (*STIMULUS_NAMES["zone"], "region_number", "region", "roi", "ia_id"),
-    "word": (*STIMULUS_NAMES["word"], "ia_label"),
+                "reader", "sub", "pid", "ppt", "prolific_id", "prolific_pid", "subject_nr",
+                "subject_number", "subject_no", "participant_number", "participant_no", "pp_nr",
+                "recording_session_label", "data_file", "run_id"),
+    "zone": (*STIMULUS_NAMES["zone"], "region", "roi", "ia_id",
+             "current_fix_interest_area_index", "current_fix_interest_area_id"),
+    "word": (*STIMULUS_NAMES["word"], "ia_label", "current_fix_interest_area_label"),
     "rt": ("rt_ms", "reading_time", "reading_time_ms", "mean_rt", "rt_mean",
-           "observed_ms", "raw_rt", "reaction_time"),
+           "observed_ms", "raw_rt", "reaction_time", "response_time"),
     "se": ("sem", "se_rt", "rt_se", "std_error", "stderr", "standard_error"),
     "sd": ("sd_rt", "rt_sd"),
     "n": ("n_obs",),
@@ -36,14 +40,32 @@ TIME_NAMES: Names = {
     "duration": ("fixation_duration", "fix_duration", "fdur", "current_fix_duration"),
     "fixation": ("fixation_number", "fixation_index", "fix_index", "fxno", "current_fix_index"),
     "trial": ("trial_index", "trial_number"),
+    "first_pass_skip": ("ia_skip", "word_skip", "firstrun_skip"),
+    "first_fix_progressive": ("ia_first_fix_progressive", "word_first_fix_progressive"),
 }  # fmt: skip
 MEASURE_NAMES: Names = {
     "self-paced": ("self_paced_reading_time",),
-    "first-pass": ("first_pass_time", "fprt", "rt_first_pass", "gaze_duration",
-                   "ia_first_run_dwell_time"),
-    "go-past": ("go_past_time", "rpd", "rt_go_past", "regression_path_duration",
-                "ia_regression_path_duration"),
+    "first-pass": ("first_pass_time", "first_pass_ms", "first_pass_reading_time", "fprt",
+                   "rt_first_pass", "gaze_duration", "gaze", "gaze_rt", "gd", "firstrun_dur",
+                   "word_gaze_duration", "ia_first_run_dwell_time"),
+    "go-past": ("go_past_time", "go_past_ms", "rpd", "rt_go_past", "regression_path_duration",
+                "firstrun_gopast", "word_go_past_time", "ia_regression_path_duration"),
+    "first-fixation": ("first_fixation_duration", "first_fixation_ms", "ffd", "firstfix_dur",
+                       "firstfix_rt", "word_first_fixation_duration", "ia_first_fixation_duration"),
+    "total-time": ("total_reading_time", "total_fixation_time", "tft", "trt", "total_ms",
+                   "dwell_time", "word_total_reading_time", "ia_dwell_time"),
 }  # fmt: skip
+RESHAPE = (
+    "Reshape it to a row for each word or region, with the columns subject, item, word and rt "
+    "(in milliseconds)."
+)
+
+
+def no_column(table: pd.DataFrame, source: str, name: str, other_way: str = "") -> InputError:
+    return InputError(
+        f"{source}: no column named '{name}'. Map one with --column {name}=NAME{other_way}. "
+        f"Its columns are: {', '.join(table.columns)[:400]}."
+    )
 
 
 def every_name(names: Names) -> list[str]:
@@ -87,11 +109,12 @@ def with_our_names(
             chosen[ours] = ours if ours in found else found[0]
     named = table.drop(columns=list(chosen.values()))
     named = named.assign(**{ours: table[name] for ours, name in chosen.items()})
-    for ours in ("item", "subject", "condition"):
-        if ours in chosen and _is_numbered(named[ours]):  # 3.0 is what pandas makes of 3
-            named[ours] = named[ours].str.removesuffix(".0")
+    for ours in {"item", "subject", "condition", "experiment"} & set(chosen):
+        named[ours] = whole_ids(named[ours])
     return named
 
 
 def _is_numbered(cells: pd.Series) -> bool:
-    return bool(pd.Series(cells.unique(), dtype=str).str.fullmatch(r"\d+(\.0)?|\?|").all())
+    return bool(
+        pd.Series(cells.unique(), dtype=str).str.fullmatch(r"\d+(\.0)?|\?|\.|NA|null|").all()
+    )

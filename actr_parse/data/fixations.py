@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from actr_parse.data.layout import codes, runs
+from actr_parse.data.measures import milliseconds
 from actr_parse.data.tables import check_file, numbers, refuse_rows, require
 from actr_parse.errors import InputError
 from actr_parse.files import read_text
@@ -20,7 +21,7 @@ def fixation_times(table: pd.DataFrame, measure: str, source: str) -> pd.DataFra
     A word is in first pass if nothing to its right has been fixated. Its first-pass time lasts
     until the eyes leave it, and its go-past time until they land further right.
     """
-    duration = numbers(table, "duration", source).fillna(0)
+    duration = milliseconds(table, "duration", source).fillna(0)
     refuse_rows(duration < 0, table["duration"], source, "the duration {} is negative.")
     order = numbers(table, "fixation", source) if "fixation" in table else None
     trial = codes(table, ["subject", "item", "trial"])
@@ -59,10 +60,10 @@ def fixation_times(table: pd.DataFrame, measure: str, source: str) -> pd.DataFra
     )[kept]
 
 
-def read_dundee(path: Path) -> pd.DataFrame:
+def read_dundee(path: Path, encoding: str | None = None) -> pd.DataFrame:
     """One reader's fixations on one text. Each screen is a trial; FXNO 0 marks a skipped word."""
     check_file(path)
-    lines = read_text(path, "cp1252").replace("\x1a", "").split("\n")
+    lines = read_text(path, encoding or "cp1252").replace("\x1a", "").split("\n")
     rows = {number: line.split() for number, line in enumerate(lines, 1) if line.strip()}
     header = [name.upper() for name in rows.pop(min(rows), [])] if rows else []
     for number, fields in rows.items():

@@ -47,6 +47,8 @@ def named_recording(name: str, measure: str | None, alignment: str, hints: Hints
         raise InputError(f"'{corpus}' has no {measure} times, only {', '.join(MEASURES[corpus])}.")
     if hints.columns or hints.text is not None or (hints.experiments and corpus != "vslk-2010"):
         raise InputError(f"'{corpus}' takes no column mapping, stimuli or choice of experiments.")
+    if hints.encoding or hints.sheet:
+        raise InputError(f"'{corpus}' is a named corpus, and takes no --encoding or --sheet.")
     if corpus.startswith("natural-stories"):
         return _stories(corpus, alignment)
     if corpus == "vslk-2010":

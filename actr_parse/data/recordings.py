@@ -2,15 +2,14 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from actr_parse.data import exports, fixations, layout, tables
-from actr_parse.data.columns import MEASURE_NAMES, TIME_NAMES, every_name, with_our_names
-from actr_parse.data.grids import name_key
+from actr_parse.data import exports, fixations, jspsych, layout, measures, subjects, tables
+from actr_parse.data.columns import MEASURE_NAMES, TIME_NAMES, every_name, no_column
 from actr_parse.data.stimuli import from_table as text_of_table
 from actr_parse.data.text import Text
 from actr_parse.data.trimming import leave_out
@@ -19,16 +18,27 @@ from actr_parse.files import sha256
 
 _EXPECTED = every_name(TIME_NAMES) + every_name(MEASURE_NAMES)
 _MEASURED = ("rt", "se", "accuracy", "excluded", "wdelta", "prevwasfix")
+_NOT_OF_WORDS = (
+    "sd",
+    "n",
+    "correct",
+    "trial",
+    tables.SHEET,
+    "first_pass_skip",
+    "first_fix_progressive",
+)
 _ANSWERS = {"1": 1, "true": 1, "yes": 1, "correct": 1, "0": 0, "false": 0, "no": 0, "incorrect": 0}
 
 
 @dataclass(frozen=True)
 class Hints:
-    """What the user says about a table: column names, experiments to keep, and the stimuli."""
+    """What the user says about a table: column names, what to keep, the stimuli, how to open it."""
 
     columns: Mapping[str, str] = field(default_factory=dict)
     experiments: Sequence[str] = ()
     text: Text | None = None
+    encoding: str | None = None
+    sheet: str | None = None
 
 
 @dataclass(frozen=True)
@@ -40,13 +50,15 @@ class Recording:
     measure: str
     hashes: dict[str, str]
     left_out: dict[str, int] = field(default_factory=dict)
+    files: tuple[Path, ...] = ()
+    notes: tuple[str, ...] = ()
 
     @classmethod
     def on_text(
         cls, table: pd.DataFrame, text: Text, paths: Sequence[Path], measure: str
     ) -> "Recording":
         rows = _tied(table, *layout.locate(table, text, str(paths[0])))
-        return cls(text, rows, measure, _hashes(paths))
+        return cls(text, rows, measure, _hashes(paths), files=tuple(paths))
 
 
 def _hashes(paths: Sequence[Path]) -> dict[str, str]:
@@ -61,125 +73,128 @@ def _tied(table: pd.DataFrame, first: layout.Rows, last: layout.Rows) -> pd.Data
     return pd.concat([pd.DataFrame({"first_row": first, "last_row": last}), known], axis=1)
 
 
-def _no_column(table: pd.DataFrame, source: str, name: str, other_way: str) -> InputError:
-    return InputError(
-        f"{source}: no column named '{name}'. Map one with --column {name}=NAME{other_way}. "
-        f"Its columns are: {', '.join(table.columns)[:400]}."
-    )
-
-
-def _named(table: pd.DataFrame, source: str, measure: str | None, hints: Hints) -> pd.DataFrame:
-    """A column named after the measure is `rt`."""
-    mapping = dict(hints.columns)
-    keys = {name_key(name): name for name in table.columns}
-    offered = {
-        kind: keys[key]
-        for kind, others in MEASURE_NAMES.items()
-        for key in map(name_key, (*others, kind))
-        if key in keys
-    }
-    if {"meanitemrt", "gmeanitemrt"} <= set(keys) and not mapping:
-        raise InputError(
-            f"{source}: these Natural Stories means are each filed under the wrong word. "
-            "Give the name natural-stories, which realigns them, instead of the file."
-        )
-    if measure in offered:
-        mapping.setdefault("rt", offered[measure])
-    table = with_our_names(table, TIME_NAMES, source, mapping)
-    if "rt" not in table and "duration" not in table:
-        other_way = f", or choose a measure ({', '.join(offered)})" if offered else ""
-        raise _no_column(table, source, "rt", other_way)
-    return table
+def _named(
+    table: pd.DataFrame, source: str, measure: str | None, hints: Hints
+) -> tuple[pd.DataFrame, str]:
+    table, measure = measures.with_time_column(table, source, measure, hints.columns)
+    if "rt" in table and jspsych.is_jspsych(table):
+        table = jspsych.with_screens_read(table, source)
+    return table, measure
 
 
 def from_frame(frame: pd.DataFrame, measure: str | None, hints: Hints) -> Recording:
+    tables.refuse_sheet(frame, hints.sheet)
     table = tables.read_table(frame, [*hints.columns.values(), *_EXPECTED], respell=False)
     digest = hashlib.sha256(pd.util.hash_pandas_object(table).to_numpy()).hexdigest()
-    table = _named(table, "the table", measure, hints)
-    return _recording(table, "the table", measure, hints, {"table": digest})
+    table, measure = _named(table, "the table", measure, hints)
+    return replace(_recording(table, "the table", measure, hints), hashes={"table": digest})
 
 
 def from_table(table: pd.DataFrame, paths: Sequence[Path], measure: str) -> Recording:
     """A table of text cells that has our column names already."""
-    return _recording(table, str(paths[0]), measure, Hints(), _hashes(paths))
+    found = _recording(table, str(paths[0]), measure, Hints())
+    return replace(found, hashes=_hashes(paths), files=tuple(paths))
 
 
 def from_files(paths: Sequence[Path], measure: str | None, hints: Hints) -> Recording:
-    parts, kinds = zip(*(_read(path, measure, hints) for path in paths), strict=True)
-    for path, part, kind in zip(paths, parts, kinds, strict=True):
-        if kind != kinds[0] or set(part) & set(TIME_NAMES) != set(parts[0]) & set(TIME_NAMES):
-            raise InputError(f"{path}: has other columns than {paths[0]}, so cannot join it.")
-    table = pd.concat(parts, keys=[str(path) for path in paths], join="inner")
+    parts, found, kinds = zip(*(_read(path, measure, hints) for path in paths), strict=True)
+    shapes = [
+        (set(part) & set(TIME_NAMES), *rest)
+        for part, *rest in zip(parts, found, kinds, strict=True)
+    ]
+    for path, shape in zip(paths, shapes, strict=True):
+        if shape != shapes[0]:
+            raise InputError(
+                f"{path}: has other columns than {paths[0]}, so cannot join it. "
+                "Move it out of the folder, or give its columns the same names."
+            )
     source = str(paths[0]) if len(paths) == 1 else f"{paths[0]} and {len(paths) - 1} more"
-    if kinds[0] == "export":
-        if measure not in (None, "self-paced"):
-            raise InputError(f"{source}: holds self-paced times, not {measure} times.")
-        table = exports.with_versions_apart(table)
-    return _recording(table, source, measure, hints, _hashes(paths), kinds[0] == "dundee")
+    if measure not in (None, found[0]):
+        raise InputError(f"{source}: holds {found[0]} times, not {measure} times.")
+    by_file = {
+        str(path): part.assign(**{tables.SHEET: part.get(tables.SHEET, "")})
+        for path, part in zip(paths, parts, strict=True)
+    }
+    recording = _recording(pd.concat(by_file, join="inner"), source, found[0], hints, kinds[0])
+    return replace(recording, hashes=_hashes(paths), files=tuple(paths))
 
 
-def _read(path: Path, measure: str | None, hints: Hints) -> tuple[pd.DataFrame, str]:
+def _read(path: Path, measure: str | None, hints: Hints) -> tuple[pd.DataFrame, str, str]:
+    """The file's rows under our names, their measure, and the kind of file."""
+    source, expect = str(path), [*hints.columns.values(), *_EXPECTED]
+    tables.refuse_sheet(path, hints.sheet)
     if fixations.DUNDEE_FILE.fullmatch(path.name):
-        return fixations.read_dundee(path), "dundee"
-    expect = [*hints.columns.values(), *_EXPECTED]
+        return *_named(
+            fixations.read_dundee(path, hints.encoding), source, measure, Hints()
+        ), "dundee"
     if path.suffix.lower() in tables.WORKBOOKS + tables.R_FILES:
-        return _named(
-            tables.read_table(path, expect, respell=False), str(path), measure, hints
-        ), "table"
-    content = tables.file_text(path)
+        table = tables.read_table(
+            path, expect, respell=False, encoding=hints.encoding, sheet=hints.sheet
+        )
+        return *_named(table, source, measure, hints), "table"
+    content = tables.file_text(path, hints.encoding)
+    exports.refuse_unread_layouts(content, source)
     if exports.is_ibex(content):
-        return exports.read_ibex(content, str(path), hints.columns), "export"
+        return exports.read_ibex(content, source, hints.columns), "self-paced", "ibex"
     if exports.is_linger(content):
-        return exports.read_linger(content, str(path)), "export"
-    return _named(
-        tables.parse_table(content, expect, str(path), respell=False), str(path), measure, hints
-    ), "table"
+        return exports.read_linger(content, source), "self-paced", "linger"
+    table = tables.parse_table(content, expect, source, respell=False)
+    return *_named(table, source, measure, hints), "table"
 
 
 def _recording(
-    table: pd.DataFrame,
-    source: str,
-    measure: str | None,
-    hints: Hints,
-    hashes: dict[str, str],
-    continuous: bool = False,
+    table: pd.DataFrame, source: str, measure: str, hints: Hints, kind: str = "table"
 ) -> Recording:
     left_out: dict[str, int] = {}
+    notes: list[str] = []
     if "item" not in table and "sentence" in table:
         table = table.assign(item=(layout.codes(table, ["sentence"]) + 1).astype(str))
     if "item" not in table:
-        raise _no_column(table, source, "item", "")
+        raise no_column(table, source, "item")
     if hints.text is None and not {"word", "sentence"} & set(table):
-        raise _no_column(table, source, "word", ", or give the stimuli with --text")
+        raise no_column(table, source, "word", ", or give the stimuli with --text")
+    table = subjects.without_copies(table, left_out)
+    table = subjects.with_readers_apart(table, source, kind == "linger", notes)
     table = _reading_rows(table, source, hints.experiments, left_out)
-    if "rt" not in table:
-        tables.require(table, ["zone"], source)
-        off_text = table["zone"].isin(tables.MISSING)
-        table = leave_out(table, off_text, "fixation on no word", left_out)
     if table.empty:
         raise InputError(f"{source}: no reading times are left. {counts(left_out)}")
-    table = layout.with_item_keys(layout.with_zones(table, source, trials=True))
+    table = _with_places(table, source, hints, notes)
     if "rt" in table:
-        table = _with_numbers(table, source)
-    elif measure == "self-paced":
-        raise InputError(f"{source}: holds fixations, so choose first-pass or go-past times.")
+        skipped = measures.skipped(table, measure, source)
+        table = measures.with_numbers(table, source)
+        if skipped.any():
+            table = table.assign(excluded=np.where(skipped, "skipped in first pass", ""))
     else:
-        measure = measure or "first-pass"
         table = fixations.fixation_times(table, measure, source)
 
     if hints.text is not None:
-        text = hints.text
+        text, span = hints.text, layout.locate(table, hints.text, source)
     elif "word" not in table or _needs_sentences(table):
         text = _text_of_sentences(table, source)
+        span = layout.locate(table, text, source)
     else:
-        described = table.drop(
-            columns=[*_MEASURED, "sd", "n", "correct", "trial", "sentence"], errors="ignore"
-        )
-        text, *span = layout.lay_out(described, source, repeats=True)
-        text = Text(text.words.drop(columns="subject", errors="ignore"), text.sentences, continuous)
-        return Recording(text, _tied(table, *span), measure or "self-paced", hashes, left_out)
-    rows = _tied(table, *layout.locate(table, text, source))
-    return Recording(text, rows, measure or "self-paced", hashes, left_out)
+        described = table.drop(columns=[*_MEASURED, *_NOT_OF_WORDS, "sentence"], errors="ignore")
+        text, first, last = layout.lay_out(described, source, repeats=True)
+        words, span = text.words.drop(columns="subject", errors="ignore"), (first, last)
+        text = Text(words, text.sentences, continuous=kind == "dundee")
+    return Recording(text, _tied(table, *span), measure, {}, left_out, notes=tuple(notes))
+
+
+def _with_places(table: pd.DataFrame, source: str, hints: Hints, notes: list[str]) -> pd.DataFrame:
+    """With a `zone` for each row, and an `item` for each stimulus."""
+    numbered = "zone" in table
+    if "word" in table:
+        table = table.assign(word=layout.spaced(table["word"]))
+    if "sentence" in table:
+        table = table.assign(sentence=layout.spaced(table["sentence"]))
+    if "subject" not in table or not numbered:
+        subjects.refuse_unnamed_readers(table, source)
+    table = layout.with_zones(table, source, trials=True)
+    if {"subject", "word", "rt"} <= set(table) and hints.text is None:
+        table = subjects.with_versions_apart(table, numbered, notes)
+    if "experiment" in table and (table["experiment"] == "").all():
+        table = table.drop(columns="experiment")
+    return layout.with_item_keys(table)
 
 
 def counts(left_out: Mapping[str, int]) -> str:
@@ -192,24 +207,32 @@ def _reading_rows(
 ) -> pd.DataFrame:
     """Without practice, questions and other experiments; with each reader's `accuracy`."""
     labels = [table[name] for name in ("experiment", "condition") if name in table]
-    is_question = table["zone"] == exports.QUESTION if "zone" in table else None
     practice = pd.Series(False, table.index)
     for label in labels:
         practice |= label.str.lower().str.match(r"practi[cs]e") & ~label.isin(experiments)
     table = table.drop(columns=["accuracy", "excluded"], errors="ignore")
+    if {"subject", "correct"} <= set(table):
+        answers = table["correct"].str.lower().map(_ANSWERS).mask(practice)
+        if answers.notna().any() and table["correct"].nunique() <= 4:
+            by_reader = answers.astype(float).groupby(layout.codes(table, ["subject"]))
+            table = table.assign(accuracy=by_reader.transform("mean"))
+    # Programs log instructions and pauses in rows of their own, which have no item and no word.
+    blank = table.filter(["item", "word", "sentence"]).isin(tables.MISSING).all(axis=1)
+    reasons = {"on no item": blank, "in practice trials": practice}
+    if "not_reading" in table:
+        reasons = {"on other jsPsych screens": table.pop("not_reading")} | reasons
+    if "rt" not in table:
+        tables.require(table, ["zone"], source)
+        reasons["fixation on no word"] = table["zone"].isin(tables.MISSING)
+    if "zone" in table:
+        reasons = {"answers to questions": table["zone"] == exports.QUESTION} | reasons
+    kept = np.ones(len(table), dtype=bool)
+    for reason, unwanted in reasons.items():
+        table = leave_out(table, unwanted[kept], reason, left_out)
+        kept &= ~unwanted.to_numpy()
     if "subject" in table:
-        tables.refuse_rows(
-            table["subject"] == "", table["subject"], source, "the subject is empty."
-        )
-        if "correct" in table:
-            answers = table["correct"].str.lower().map(_ANSWERS).mask(practice)
-            if answers.notna().any() and table["correct"].nunique() <= 4:
-                by_reader = answers.astype(float).groupby(layout.codes(table, ["subject"]))
-                table = table.assign(accuracy=by_reader.transform("mean"))
-    if is_question is not None:
-        table = leave_out(table, is_question, "answers to questions", left_out)
-        practice = practice[~is_question.to_numpy()]
-    table = leave_out(table, practice, "in practice trials", left_out)
+        cells = table["subject"]
+        tables.refuse_rows(cells == "", cells, source, "the subject is empty.")
     if experiments:
         labels = [table[name] for name in ("experiment", "condition") if name in table]
         known = {str(name) for label in labels for name in label.unique() if name}
@@ -220,25 +243,6 @@ def _reading_rows(
         wanted = pd.concat([label.isin(experiments) for label in labels], axis=1).any(axis=1)
         table = leave_out(table, ~wanted, "in other experiments", left_out)
     return table
-
-
-def _with_numbers(table: pd.DataFrame, source: str) -> pd.DataFrame:
-    rt = tables.numbers(table, "rt", source)
-    if (typical := rt[rt != 0].median()) < 20:
-        raise InputError(
-            f"{source}: the median reading time is {typical:.3g}. Times must be in milliseconds, "
-            "not seconds, logarithms or residuals."
-        )
-    table = table.assign(rt=rt).drop(columns=["wdelta", "prevwasfix"], errors="ignore")
-    if "se" in table:
-        se = tables.numbers(table, "se", source)
-    elif "sd" in table and "n" in table:
-        size = tables.numbers(table, "n", source)
-        se = tables.numbers(table, "sd", source) / np.sqrt(size.where(size > 0))
-    else:
-        return table
-    tables.refuse_rows(se < 0, se, source, "the standard error {} is negative.")
-    return table.assign(se=se.where(se > 0))
 
 
 def _needs_sentences(table: pd.DataFrame) -> bool:

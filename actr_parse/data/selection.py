@@ -24,12 +24,13 @@ def chosen_rows(words: pd.DataFrame, items: Items) -> NDArray[np.bool_]:
     """The rows of the listed items. `1-3` is a range, and an id takes all its conditions."""
     keys = words["item"].astype(str)
     ids = words["item_id"].astype(str) if "item_id" in words else keys
+    ids = ids.str.replace(r"(?<=\d)v\d+$", "", regex=True)  # 3v2 is a version of item 3
     numbered = pd.to_numeric(ids.astype(object), errors="coerce")
     chosen = np.zeros(len(words), dtype=bool)
     for name in listed(items) or [""]:
         match = (keys == name) | keys.str.startswith(name + ":")
-        if not match.any():
-            match = ids == name
+        if not match.any() or (match & (ids == name)).any():
+            match |= ids == name
             if span := re.fullmatch(r"(\d{1,15})(?:-(\d{1,15}))?", name):
                 match |= numbered.between(int(span[1]), int(span[2] or span[1]))
         if not match.any():

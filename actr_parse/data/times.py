@@ -23,7 +23,8 @@ from actr_parse.data.trimming import Trimming, trim
 from actr_parse.errors import InputError, suggestion
 
 PASSAGE_WORDS = 200  # readers speed up within items as long as this
-_SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOKS, *R_FILES)
+MAX_NAMED = 20  # files in one message
+_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *WORKBOOKS, *R_FILES)
 
 
 def load_times(
@@ -46,7 +47,8 @@ def load_times(
 
     `columns` maps our names to the table's, as in `{"rt": "RT"}`. `text` gives the stimuli of a
     table that lacks some words. Single self-paced trials are trimmed to 100–3,000 ms unless
-    `min_rt` and `max_rt` say otherwise. docs/inputs.md describes every option.
+    `min_rt` and `max_rt` say otherwise. `encoding` is that of text files, and `sheet` names a
+    workbook's sheet or an R file's data frame. docs/reading-times.md describes every option.
     """
     trimming = Trimming(min_rt, max_rt, max_sd, min_accuracy)
     if measure is not None and measure not in MEASURE_NAMES:
@@ -61,18 +63,29 @@ def load_times(
     hints = Hints(
         column_mapping(columns),
         listed(experiments or ()),
-        None if text is None else load_text(text),
+        None if text is None else load_text(text, encoding=encoding),
+        encoding,
+        sheet,
     )
     if isinstance(source, ReadingTimes):
-        # These have been trimmed already, so only limits that are asked for apply.
-        loaded = Recording(source.text, source.observations, "", source.hashes, source.left_out)
+        times = source
+        loaded = Recording(
+            times.text, times.observations, times.measure, times.hashes, times.left_out,
+            times.files, times.notes,
+        )  # fmt: skip
     elif is_name:
         loaded = named.named_recording(source, measure, alignment, hints)
     elif isinstance(source, pd.DataFrame):
         loaded = recordings.from_frame(source, measure, hints)
     else:
-        loaded = recordings.from_files(_files(source), measure, hints)
-    return _trimmed(loaded, items, trimming, source_name(source))
+        files, notes = _files(source)
+        loaded = recordings.from_files(files, measure, hints)
+        loaded = replace(loaded, notes=(*notes, *loaded.notes))
+    if isinstance(text, str | os.PathLike) and os.path.isfile(text):  # noqa: PTH113
+        loaded = replace(loaded, files=(*loaded.files, Path(text)))
+    # Times that were loaded before have been trimmed, so only limits that are asked for apply.
+    has_default_limits = loaded.measure == "self-paced" and not isinstance(source, ReadingTimes)
+    return _trimmed(loaded, items, trimming, has_default_limits, source_name(source))
 
 
 def describe(times: ReadingTimes) -> str:
@@ -81,29 +94,40 @@ def describe(times: ReadingTimes) -> str:
     readers = f" of {rows['subject'].nunique():,} reader(s)" if "subject" in rows else ""
     items = times.text.words["item"].nunique()
     kept = f"{len(rows):,} reading times{readers} on {items:,} item(s)."
-    return f"{kept} {recordings.counts(times.left_out)}"
+    return " ".join([kept, recordings.counts(times.left_out), *times.notes])
 
 
-def _files(source: Any) -> list[Path]:
+def _files(source: Any) -> tuple[list[Path], list[str]]:
+    """The files to read, and a note for each folder that holds others."""
     several = isinstance(source, Iterable) and not isinstance(source, str)
     given = list(source) if several else [source]
     if not given or not all(isinstance(name, str | os.PathLike) for name in given):
         raise InputError("Reading times are a path, a list of paths, a name or a DataFrame.")
     files: dict[Path, Path] = {}
+    notes = []
     for path in map(Path, given):
         if not os.path.exists(path):  # noqa: PTH110 (pathlib's raises on a very long name)
             hint = "" if path.suffix else " " + suggestion(str(path), named.MEASURES)
             raise InputError(f"{path}: no such file or corpus.{hint}")
-        files |= {file.resolve(): file for file in (_folder(path) if path.is_dir() else [path])}
-    return list(files.values())
+        found, others = _folder(path) if path.is_dir() else ([path], [])
+        files |= {file.resolve(): file for file in found}
+        if others:
+            notes.append(f"Not read in {path.resolve().name}: {_names(others)}.")
+    return list(files.values()), notes
 
 
-def _folder(folder: Path) -> list[Path]:
-    """Dundee's files, or else Linger's, or else every table: each kind has others beside it."""
+def _names(paths: list[Path]) -> str:
+    more = f" and {len(paths) - MAX_NAMED} more" if len(paths) > MAX_NAMED else ""
+    return ", ".join(path.name + "/" * path.is_dir() for path in paths[:MAX_NAMED]) + more
+
+
+def _folder(folder: Path) -> tuple[list[Path], list[Path]]:
+    """Dundee's files, or else Linger's, or else every table; and what lies beside them."""
+    entries = [path for path in sorted(folder.iterdir()) if not path.name.startswith((".", "~$"))]
     files = [
         path
-        for path in sorted(folder.iterdir())
-        if path.is_file() and not path.name.lower().startswith((".", "~$", "readme", "licen"))
+        for path in entries
+        if path.is_file() and not path.name.lower().startswith(("readme", "licen"))
     ]
     found = (
         [path for path in files if DUNDEE_FILE.fullmatch(path.name)]
@@ -111,14 +135,19 @@ def _folder(folder: Path) -> list[Path]:
         or [path for path in files if path.suffix.lower() in _SUFFIXES or path.name == "results"]
     )
     if not found:
+        held = f", only {_names(entries)}. Name the files to read" if entries else ""
         raise InputError(
-            f"{folder}: holds no files of reading times (.dat, {', '.join(_SUFFIXES)})."
+            f"{folder}: holds no files of reading times (.dat, {', '.join(_SUFFIXES)}){held}."
         )
-    return found
+    return found, sorted(set(entries) - set(found))
 
 
 def _trimmed(
-    loaded: Recording, items: Items | None, trimming: Trimming, source: str
+    loaded: Recording,
+    items: Items | None,
+    trimming: Trimming,
+    has_default_limits: bool,
+    source: str,
 ) -> ReadingTimes:
     text, rows, left_out = loaded.text, loaded.rows, dict(loaded.left_out)
     ids = text.words["item"]
@@ -129,7 +158,7 @@ def _trimmed(
     if not kept.all():
         text, rows, renumbered = keep_rows(text, kept), rows[kept[rows["first_row"]]], kept.cumsum()
         rows = rows.assign(**{end: renumbered[rows[end]] - 1 for end in ("first_row", "last_row")})
-    rows = trim(rows, trimming, loaded.measure == "self-paced", left_out)
+    rows = trim(rows, trimming, has_default_limits, left_out)
     if rows.empty:
         raise InputError(f"{source}: no reading times are left. {recordings.counts(left_out)}")
     rows = rows.drop(columns=["accuracy", "excluded"], errors="ignore").reset_index(drop=True)
@@ -139,4 +168,6 @@ def _trimmed(
         rows["condition"] = identifiers(rows["condition"].astype(str))
     if text.words.groupby("item").size().median() >= PASSAGE_WORDS:
         text = replace(text, continuous=True)
-    return ReadingTimes(text, rows, left_out, loaded.hashes, loaded.measure or "self-paced")
+    return ReadingTimes(
+        text, rows, left_out, loaded.hashes, loaded.measure, loaded.files, loaded.notes
+    )

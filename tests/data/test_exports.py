@@ -1,9 +1,10 @@
 import random
 
+import pandas as pd
 import pytest
 
 from actr_parse.data.stimuli import load_text
-from actr_parse.data.times import load_times
+from actr_parse.data.times import describe, load_times
 from actr_parse.errors import InputError
 
 LINGER = """7 practice 1 - 0 Press. - 900
@@ -110,3 +111,101 @@ def test_damage_gives_times_or_a_message(samples, saved, name):
         except InputError as error:
             outcomes.add(str(path) in str(error))
     assert outcomes == {True}
+
+
+@pytest.mark.parametrize(
+    "name, sentence, ms",
+    [
+        ("joined-region.txt", "The tired baker|opened|the back door.", [900, 400, 3500]),
+        ("ibex-newline-digit.txt", "The|horse|raced|past|the|barn|fell.", range(307, 350, 7)),
+        ("linger-7-fields.txt", "The|judge|wore|green.", [300, 320, 340, 360]),
+        ("jspsych.csv", "The crow|dropped|a nut.", [400, 450, 500]),
+    ],
+)
+def test_other_layouts(samples, timed, name, sentence, ms):
+    expected = [(1, *pair) for pair in zip(sentence.split("|"), ms, strict=True)]
+    assert timed(load_times(samples / "reported" / name)) == expected
+
+
+@pytest.mark.parametrize(
+    "name, message",
+    [
+        ("ibex-damaged-row.txt", "line 20: the row starts with #DIV/0!"),
+        ("ibex-raw.txt", "raw_results. Give the file called results"),
+        ("pcibex-keys.csv", "logs key presses.*Reshape it"),
+        ("row-per-trial.csv", r"a row for each trial.*key_1\.rt.*Reshape it"),
+        ("numbered-words.csv", "holds numbers, not words"),
+    ],
+)
+def test_layouts_that_are_refused(samples, name, message):
+    with pytest.raises(InputError, match=message):
+        load_times(samples / "reported" / name)
+
+
+@pytest.mark.parametrize(
+    "content, message",
+    [
+        ("*** Header Start ***\nSubject: 1\n", "E-DataAid"),
+        ("** CONVERTED FROM 1.edf\nMSG 100 TRIALID 1\n", "Data Viewer"),
+        ("Subject,item,Word1.RT,Word2.RT\n1,1,300,310\n", "a row for each trial"),
+        ('trial_type,item,rt\nspr-moving-window,1,"[300,310]"\n', "those of a whole trial"),
+        (LINGER.replace("\n7 gp 1 a 1", "\n#REF! gp 1 a 1"), "line 3: the row starts with #REF!"),
+        (LINGER.replace("\n", " 12\n"), "has 8 fields .* and this has 9"),
+        (f"1.7E+09,{'a' * 32},DashedSentence,1,0,a,1,1,Go.,300,0,Go.", "rounded the time"),
+    ],
+)
+def test_other_programs_and_damage_are_named(saved, content, message):
+    with pytest.raises(InputError, match=message):
+        load_times(saved("results.txt", content))
+
+
+def test_ibexs_group_is_the_item_and_its_type_the_condition(samples, saved):
+    content = (samples / "reported/ibex-group.txt").read_text(encoding="utf-8")
+    filler = f"{READER},DashedSentence,1,0,filler,NULL,1,Go.,300,False,Go.\n"
+    words = load_times(saved("results", content + filler)).text.words
+    assert words[["item", "item_id", "condition"]].drop_duplicates().to_numpy().tolist() == [
+        ["1:amb", "1", "amb"],
+        ["1:unamb", "1", "unamb"],
+        ["filler-1:filler", "filler-1", "filler"],
+    ]
+
+
+def jspsych(*screens):
+    rows = {"trial_type": "html-keyboard-response", "item": 1, "stimulus": screens}
+    return pd.DataFrame(rows).assign(rt=range(300, 300 + len(screens)))
+
+
+@pytest.mark.parametrize(
+    "screens",
+    [
+        ["+", "<p>Tom&#39;s</p>", "<b>d</b>og", "ran.", "<p>Did it run?</p><p>F or J</p>"],
+        ["----- --- ----", "Tom's --- ----", "----- dog ----", "----- --- ran.", "Press F."],
+        ["+", "Tom's&nbsp;___&nbsp;___.", "<span>_____</span> dog ___.", "_____ ___ ran.", ""],
+    ],
+)
+def test_jspsych_screens(timed, screens):
+    times = load_times(jspsych(*screens))
+    assert timed(times) == [(1, "Tom's", 301), (1, "dog", 302), (1, "ran.", 303)]
+    assert times.left_out == {"on other jsPsych screens": 2}
+
+
+def test_cumulative_jspsych_screens_are_refused():
+    with pytest.raises(InputError, match="which words were new"):
+        load_times(jspsych("The ___ ____", "The dog ____", "The dog ran."))
+
+
+def test_rows_of_instructions_are_counted(saved, timed):
+    rows = "participant,item,word,rt\nann,,,5200\nann,1,Dogs␣bark_a_lot,700\n,,,900\n"
+    times = load_times(saved("t.csv", rows))
+    assert timed(times) == [(1, "Dogs bark a lot", 700)]
+    assert times.left_out == {"on no item": 2}
+
+
+def test_a_folder_names_what_it_passes_over(saved):
+    read = saved("lab/7.dat", LINGER.replace("horse", "café"), "cp1252")
+    saved("lab/8.txt", LINGER)
+    saved("lab/late/9.dat", LINGER)
+    times = load_times(read.parent, encoding="cp1252")
+    assert "Not read in lab: 8.txt, late/." in describe(times)
+    assert times.files == (read,)
+    assert times.text.words["word"][1] == "café"

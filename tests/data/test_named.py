@@ -64,7 +64,7 @@ def test_natural_stories_tokens_spell_their_words(corpora):
     "name, rows, readers, items",
     [
         ("grodner-gibson", 12, 0, 2),
-        ("vslk-2010", 51_612, 49, 270),
+        ("vslk-2010", 51_612, 50, 270),
         ("ucl", 1_726, 0, 205),
         ("ucl:go-past", 1_726, 0, 205),
         ("provo", 2_683, 0, 55),

@@ -105,7 +105,7 @@ def test_the_text_of_trials_is_the_text_that_was_read(saved):
         ("item,word,rt\n1,a,0.31", {}, "must be in milliseconds"),
         ("item,word,rt\n1,a,", {}, "no reading times are left"),
         ("item,word,rt,se\n1,a,300,-1", {}, "line 2: the standard error"),
-        ("subject,item,zone,word,rt\n1,1,1,a,300\n2,1,1,b,300", {}, "line 3: 'b' is at item 1"),
+        ("item,zone,word,rt\n1,1,a,300\n1,1,b,300", {}, "line 3: 'b' is at item 1"),
         ("item,zone,word,rt\n1,2,a,300", {}, "line 2: item 1 has no zone 1"),
         (TRIALS, {"columns": "rt=Readng Time"}, "Did you mean 'Reading Time'"),
         (TRIALS, {"columns": "RT2=rt"}, "none of our names"),
