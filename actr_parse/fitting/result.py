@@ -49,7 +49,7 @@ class Fit:
 
     def __repr__(self) -> str:
         summary, accuracy = self.summary, self.summary["accuracy"]
-        table = self.parameters.drop(columns=["prior", "mcse_sd"], errors="ignore").astype(float)
+        table = self.parameters.drop(columns="prior").astype(float)
         formats = {"r_hat": "{:.3f}".format} | dict.fromkeys(
             ("ess_bulk", "ess_tail"), "{:.0f}".format
         )

@@ -84,12 +84,11 @@ def diagnostics(values: Floats) -> tuple[Floats, Floats]:
 
 
 def precision(values: Floats) -> dict[str, Floats]:
-    """Each value's tail effective sample size, and the Monte Carlo errors of its mean and SD."""
+    """Each value's tail effective sample size, and the Monte Carlo standard error of its mean."""
     data = xr.Dataset({"x": (("chain", "draw", "value"), values)})
     with quietly():
-        found = {"ess_tail": az.ess(data, method="tail", prob=TAILS)}
-        found |= {f"mcse_{name}": az.mcse(data, method=name) for name in ("mean", "sd")}
-    return {name: group["x"].to_numpy() for name, group in found.items()}
+        ess, mcse = az.ess(data, method="tail", prob=TAILS), az.mcse(data, method="mean")
+    return {"ess_tail": ess["x"].to_numpy(), "mcse_mean": mcse["x"].to_numpy()}
 
 
 def convergence_problems(sample: Sample, names: list[str], standard: Standard) -> list[str]:
