@@ -1,9 +1,11 @@
 """The figures of docs/reader.md.
 
     python experiments/reader.py mechanisms|recovery|transfer|garden-paths
-    python experiments/reader.py ship FIT_DIR NAME      # bundle a fit's posterior with model NAME
+    python experiments/reader.py refit [NAME ...]       # fit the bundled models, and rewrite them
+    python experiments/reader.py ship FIT_DIR NAME      # rewrite model NAME from a finished fit
 
-`mechanisms` takes `--gpt2 CSV`, the output of `surprisal natural-stories --parser gpt2`.
+`mechanisms`, and `refit` for `reader-surprisal`, take `--gpt2 CSV`: the output of
+`surprisal natural-stories --parser gpt2`. `refit` keeps each fit in the folder `--out`/NAME.
 """
 
 import argparse
@@ -12,16 +14,19 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import tomli_w
 
 import actr_parse
 from actr_parse.analysis.held_out import r_squared
 from actr_parse.data.predictors import attach_columns
 from actr_parse.data.times import load_times
-from actr_parse.files import bundled
+from actr_parse.files import atomic_file, bundled
 from actr_parse.fitting.quick import cross_validated_ms, posterior_mode
+from actr_parse.memory.store import load_memory
 from actr_parse.reading.task import prepare
 
 RELATIVES = Path(__file__).with_name("model_written_garden_paths.csv")
+FITTED = "# The posterior means, and what they were fitted with. experiments/reader.py writes this."
 
 
 def fixed(model, **values):
@@ -129,22 +134,57 @@ def garden_paths(_):
         )
 
 
-def ship(arguments):
-    folder, name = arguments.rest
-    if not actr_parse.load_fit(folder).converged:
+def bundle(name, draws, memory_sha256):
+    """Rewrite a bundled model's posterior, and the [fitted] table that ends its file."""
+    path = bundled("models") / f"{name}.toml"
+    model = actr_parse.load_model(name)
+    draws = draws.map(lambda value: float(f"{value:.5g}"))
+    values = {parameter: float(f"{draws[parameter].mean():.10g}") for parameter in model.free}
+    tie = {"model_sha256": model.with_values(values).file.sha256, "memory_sha256": memory_sha256}
+    head = path.read_text(encoding="utf-8").partition(FITTED)[0].rstrip()
+    table = tomli_w.dumps({"fitted": tie | {"values": values}})
+    with atomic_file(path.with_suffix(".draws.csv")) as scratch:
+        draws.to_csv(scratch, index=False, float_format="%.5g")
+    with atomic_file(path) as scratch:
+        scratch.write_text(f"{head}\n\n{FITTED}\n{table}", encoding="utf-8")
+
+
+def bundle_fit(folder, name):
+    fit, model = actr_parse.load_fit(folder), actr_parse.load_model(name)
+    if not fit.converged:
         raise SystemExit(f"{folder} did not converge.")
-    draws = pd.read_csv(Path(folder, "draws.csv"))
-    draws.to_csv(bundled("models") / f"{name}.draws.csv", index=False, float_format="%.5g")
+    if fit.summary["memory"]["sha256"] != load_memory(model.memory).sha256:
+        raise SystemExit(f"{folder} was not fitted with the memory of {name}.")
+    values = {key: value for key, value in fit.model.values().items() if key in model.free}
+    if model.with_values(values).file.sha256 != fit.model.file.sha256:
+        raise SystemExit(f"{folder} is not a fit of {name} as it is now.")
+    bundle(name, pd.read_csv(Path(folder, "draws.csv")), fit.summary["memory"]["sha256"])
+
+
+def ship(arguments):
+    bundle_fit(*arguments.rest)
+
+
+def refit(arguments):
+    names = arguments.rest or ["reader", "reader-surprisal"]
+    if "reader-surprisal" in names and not arguments.gpt2:
+        raise SystemExit("reader-surprisal needs --gpt2 CSV.")
+    for name in names:
+        folder = Path(arguments.out, name)
+        predictors = [arguments.gpt2] if name == "reader-surprisal" else []
+        print(actr_parse.fit("natural-stories", name, predictors=predictors, out=folder))
+        bundle_fit(folder, name)
 
 
 if __name__ == "__main__":
     jobs = {
         job.__name__.replace("_", "-"): job
-        for job in (mechanisms, recovery, transfer, garden_paths, ship)
+        for job in (mechanisms, recovery, transfer, garden_paths, refit, ship)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("job", choices=jobs)
     parser.add_argument("rest", nargs="*")
     parser.add_argument("--gpt2")
+    parser.add_argument("--out", default="refits")
     parsed = parser.parse_args()
     jobs[parsed.job](parsed)

@@ -4,6 +4,7 @@ import math
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any
@@ -27,18 +28,12 @@ from actr_parse.reading.buffers import (
 )
 from actr_parse.reading.facts import CHUNK_SLOTS, slot_value
 from actr_parse.reading.productions import Production, make_chunk, parse_chunk, slots
-from actr_parse.reading.program import NOISE, PYACTR_NUMBERS, Cost, Program
+from actr_parse.reading.program import NOISE, Cost, Program
+from actr_parse.reading.settings import PYACTR_NUMBERS, PYACTR_SWITCHES
 
 MAX_FIRINGS_PER_WORD = 1000
 MAX_SECONDS = 1e7
 _NEVER = 1e13
-_SETTINGS = {
-    "subsymbolic": True,
-    "motor_prepared": True,
-    "emma_noise": False,
-    "automatic_visual_search": False,
-    "association_only_from_chunks": False,
-}
 
 
 class ImpossibleTime(InputError):
@@ -86,7 +81,7 @@ class Agent(pyactr.ACTRModel):
         self.values = PYACTR_NUMBERS | dict(values)
         self.screen = Screen()
         numbers = {name: self.values[name] for name in PYACTR_NUMBERS}
-        settings = {"buffer_spreading_activation": {}, **_SETTINGS, **program.file.pyactr}
+        settings = deepcopy(PYACTR_SWITCHES | program.file.pyactr)
         super().__init__(self.screen, **settings, **numbers)
         self.happenings: list[Happening] = []
         self.presses: list[float] = []
@@ -161,6 +156,11 @@ class Agent(pyactr.ACTRModel):
         def observe(event: Event) -> None:
             announce(event)
             self._observe(event)
+            if self.model_parameters["utility_learning"] and event.action.startswith("RULE FIRED"):
+                # pyactr ranks the rules only once, so without noise it would ignore what it learns.
+                simulation._Simulation__pr.ordered_rulenames = sorted(
+                    self.productions, key=lambda name: -self.productions[name]["utility"]
+                )
 
         simulation.__printevent__ = observe
         return simulation

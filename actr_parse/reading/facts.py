@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 from actr_parse.data.frequency import word_frequency
 from actr_parse.data.text import KEYS, Text
 from actr_parse.data.tokens import word_length
-from actr_parse.memory.activation import base_level
+from actr_parse.memory.activation import DECAY, base_level
 from actr_parse.parsing.result import Parse
+from actr_parse.reading.decay import STEP_FACTS
+from actr_parse.reading.model import ReadingModel
 
 PRACTISED_WORDS = 1000
 LINKS = ("filler", "last_use", "second_last_use")
@@ -58,10 +60,13 @@ class Facts:
     """The tables `word`, `gap` and `rebuilt`, each in the order of its `row` column.
 
     A gap or a rebuilt step also has the facts of its word. `own` names the user's columns.
+    Base levels are those at `decay`; `step_frequency` is that of a typical step's chunks.
     """
 
     tables: dict[str, pd.DataFrame]
-    own: tuple[str, ...] = ()
+    own: tuple[str, ...]
+    decay: float
+    step_frequency: float
     _arrays: dict[tuple[str, str], NDArray[Any]] = field(default_factory=dict, repr=False)
 
     @property
@@ -110,7 +115,8 @@ def slot_value(value: Any) -> str:
     return f"{value:.12g}" if isinstance(value, float) else str(value)
 
 
-def gather_facts(text: Text, parse: Parse, practice: float | None) -> Facts:
+def gather_facts(text: Text, parse: Parse, model: ReadingModel, step_frequency: float) -> Facts:
+    decay = model.values().get("decay", DECAY)
     words = text.words[KEYS].reset_index(drop=True)
     words["row"] = words.index
     parsed = parse.words.reset_index(drop=True).rename(columns=_LEFT_CORNER)
@@ -119,7 +125,8 @@ def gather_facts(text: Text, parse: Parse, practice: float | None) -> Facts:
     words["gap"] = words["gaps"] > 0
     words["reanalysis"] = words["row"].isin(parse.rebuilt["row"])
     _add_spelling(words)
-    _add_position(words, text, practice)
+    words["base_level"] = base_level(words["frequency"].to_numpy(), decay)
+    _add_position(words, text, model.file.practice)
     own = {}
     for column in text.words.columns.drop(KEYS):
         name = re.sub(r"\W+", "_", str(column).lower(), flags=re.ASCII).strip("_") or "column"
@@ -130,7 +137,10 @@ def gather_facts(text: Text, parse: Parse, practice: float | None) -> Facts:
         source: table.astype({"row": int}).sort_values("row", kind="stable", ignore_index=True)
         for source, table in (("gap", parse.gaps), ("rebuilt", parse.rebuilt))
     }
-    return Facts({"word": words.assign(**own), **entries}, tuple(own))
+    moved = base_level(step_frequency, decay) - base_level(step_frequency)
+    for table in (words, entries["rebuilt"]):
+        table[table.columns.intersection(STEP_FACTS)] += moved
+    return Facts({"word": words.assign(**own), **entries}, tuple(own), decay, step_frequency)
 
 
 def _add_spelling(words: pd.DataFrame) -> None:
@@ -140,7 +150,6 @@ def _add_spelling(words: pd.DataFrame) -> None:
     words["punctuation"] = [_MARKS.get(word.rstrip(_CLOSERS)[-1:], "none") for word in shown]
     words["punctuated"] = words["punctuation"] != "none"
     words["frequency"] = word_frequency(shown)
-    words["base_level"] = base_level(words["frequency"].to_numpy())
     words["category"] = words["tag"].map(_CATEGORY).fillna("other")
     words["nominal"] = words["category"].isin(["noun", "pronoun"])
     words["finite"] = words["tag"].isin(_FINITE)

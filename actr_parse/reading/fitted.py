@@ -16,7 +16,7 @@ from actr_parse.files import StrPath, read_text, sha256
 from actr_parse.memory.store import Memory, load_memory
 from actr_parse.progress import say
 from actr_parse.reading.model import ReadingModel, load_model
-from actr_parse.reading.program import PYACTR_NUMBERS
+from actr_parse.reading.settings import PYACTR_NUMBERS
 from actr_parse.reading.task import NeedsSimulation, Task
 
 FORMAT_VERSION = 1
@@ -73,13 +73,7 @@ def _with_fitted_values(model: ReadingModel, fitted: ReadingModel) -> ReadingMod
     return model.with_values({name: fitted.values()[name] for name in fitted.free})
 
 
-def resolve(
-    model: ReadingModel | StrPath | None, memory: Memory | StrPath | None, params: Any = None
-) -> tuple[ReadingModel, Memory]:
-    """The model and memory to read with. `params` is a fit, or its folder."""
-    if params is None:
-        chosen = load_model(model)
-        return chosen, load_memory(chosen.memory if memory is None else memory)
+def _from_fit(params: Any, model: ReadingModel | StrPath | None) -> ReadingModel:
     if hasattr(params, "summary"):
         summary, fitted = params.summary, params.model
         draws = {name: values.ravel() for name, values in params.draws.items()}
@@ -89,29 +83,38 @@ def resolve(
         table = pd.read_csv(stored_file(Path(params), summary, "draws.csv"))
         stored = stored_file(Path(params), summary, "model.toml")
         fitted = replace(load_model(stored), name=summary["model"])
+    fitted = fitted.as_fitted(summary["memory"], summary["converged"])
+    fitted = replace(fitted, stored=fitted.file)
     if model is not None:
-        fitted = _with_fitted_values(load_model(model), fitted)
-    loaded = load_memory(summary["memory"]["name"] if memory is None else memory)
-    if loaded.sha256 != summary["memory"]["sha256"]:
-        say(f"warning: {loaded.name} is not the memory that these parameters were fitted with.")
-    if not summary["converged"]:
+        other = _with_fitted_values(load_model(model), fitted)
+        origin = {"memory": fitted.memory, "fitted": fitted.file.fitted}
+        fitted = replace(other, file=other.file.model_copy(update=origin))
+    return replace(fitted, draws=table)
+
+
+def resolve(
+    model: ReadingModel | StrPath | None, memory: Memory | StrPath | None, params: Any = None
+) -> tuple[ReadingModel, Memory]:
+    """The model and memory to read with. `params` is a fit, or its folder."""
+    chosen = load_model(model) if params is None else _from_fit(params, model)
+    if not chosen.converged:
         say("warning: these parameters come from a fit that did not converge.")
-    return replace(fitted, draws=table), loaded
+    return chosen, load_memory(chosen.memory if memory is None else memory)
 
 
 def predictions_by_draw(task: Task) -> Iterator[Floats]:
-    """Milliseconds for each word under each posterior draw that came with the model.
+    """Milliseconds for each word under each posterior draw that is the task's own.
 
     A model that must be simulated yields nothing, as that would take hundreds of runs.
     """
-    if task.model.draws is None:
+    if task.draws is None:
         return
     try:
         schedule = task.schedule()
     except NeedsSimulation:
         return
     values = PYACTR_NUMBERS | task.model.values()
-    for draw in task.model.draws.to_dict("records"):
+    for draw in task.draws.to_dict("records"):
         yield schedule.predict(schedule.theta(values | draw))
 
 
@@ -120,9 +123,9 @@ def with_intervals(task: Task, words: pd.DataFrame) -> pd.DataFrame:
     count, total, squares = 0, np.zeros(len(words)), np.zeros(len(words))
     for ms in predictions_by_draw(task):
         count, total, squares = count + 1, total + ms, squares + ms**2
-    if not count or task.model.draws is None:
+    if not count or task.draws is None:
         return words
-    residual = task.model.draws.get(RESIDUAL, task.model.likelihood.sigma_ms or 0)
+    residual = task.draws.get(RESIDUAL, task.model.likelihood.sigma_ms or 0)
     variance = np.maximum(squares / count - (total / count) ** 2, 0) + np.mean(residual**2)
     margin = NormalDist().inv_cdf(0.975) * np.sqrt(variance)
     after = list(words.columns).index("predicted_ms") + 1

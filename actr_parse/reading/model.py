@@ -1,9 +1,12 @@
 """A reading model: loaded from a file, extended in Python, and written out again."""
 
+import os
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +16,9 @@ from pydantic import ValidationError
 
 from actr_parse.errors import InputError, suggestion
 from actr_parse.files import StrPath, bundled, read_text
-from actr_parse.reading.schema import FORMAT, Likelihood, ModelFile, Parameter, extended
+from actr_parse.memory.store import bundled_memories
+from actr_parse.reading.schema import FORMAT, Fitted, Likelihood, ModelFile, Parameter, extended
+from actr_parse.reading.settings import Place, left_over
 
 DEFAULT_MODEL = "reader"
 MAX_EXTENSIONS = 20
@@ -33,13 +38,17 @@ def located(place: str) -> Iterator[None]:
 class ReadingModel:
     """A model file with all that it extends laid in. Methods return changed copies.
 
-    `draws` is a table of posterior draws that belongs to exactly these parameter values.
+    `draws` is the posterior of the fit in `file.fitted`, which a changed model may no longer match.
+    `bases` are the models that it extends. `stored` is the model of the fit that it is read from,
+    which nobody can edit, so a setting there that does nothing is not held against it.
     """
 
     name: str
     source: str
     file: ModelFile
     draws: pd.DataFrame | None = field(default=None, compare=False)
+    bases: tuple[ModelFile, ...] = field(default=(), compare=False)
+    stored: ModelFile | None = field(default=None, compare=False)
 
     def __repr__(self) -> str:
         return f"<ReadingModel {self.name}: {len(self.file.rules)} rules; fits {list(self.free)}>"
@@ -60,6 +69,15 @@ class ReadingModel:
     def memory(self) -> str | None:
         return self.file.memory
 
+    @property
+    def converged(self) -> bool:
+        """False if the values come from a fit that did not converge."""
+        return self.file.fitted is None or self.file.fitted.converged
+
+    @property
+    def left_over(self) -> set[Place]:
+        return left_over(self.file, self.bases, self.stored)
+
     def values(self, changed: Mapping[str, float] | None = None) -> dict[str, float]:
         """Each parameter's value, with `changed` ones in place of the model's own."""
         values = {name: parameter.value for name, parameter in self.parameters.items()}
@@ -73,7 +91,7 @@ class ReadingModel:
 
     def extend(self, **tables: Any) -> "ReadingModel":
         """Lay tables over the model, exactly as a file that extends it would."""
-        return _build(self.name, self.source, self._tables(), tables)
+        return self._laid_over(tables, Path())
 
     def with_rule(self, name: str, production: str | None = None, **keys: Any) -> "ReadingModel":
         """Add or change a rule. `keys` are those of a rule's table, such as `duration`."""
@@ -91,25 +109,48 @@ class ReadingModel:
         tables = self._tables()
         for name, value in self.values(values).items():
             tables["parameters"][name]["value"] = value
-        return _build(self.name, self.source, tables, {})
+        return replace(self, file=_validated(self.source, tables, {}))
+
+    def as_fitted(self, memory: Mapping[str, str], converged: bool) -> "ReadingModel":
+        """The model, saying that its values were fitted with this memory: `name` and `sha256`."""
+        fitted = Fitted(
+            model_sha256=self.file.sha256, memory_sha256=memory["sha256"], converged=converged
+        )
+        file = self.file.model_copy(update={"memory": memory["name"], "fitted": fitted})
+        return replace(self, file=file, draws=None)
 
     def without(self, *processes: str) -> "ReadingModel":
         """The model with these processes taking no time."""
         return self.extend(off=[*self.file.off, *processes])
 
     def to_toml(self) -> str:
-        """A model file that stands alone."""
+        """A model file that stands alone, without settings left over from rules that are gone."""
         tables = {"format": FORMAT} | self.file.model_dump(exclude_defaults=True)
+        for *path, key in self.left_over:
+            del reduce(getitem, path, tables)[key]
         return tomli_w.dumps(tables, multiline_strings=True)
 
     def _tables(self) -> dict[str, Any]:
         return self.file.model_dump(exclude_none=True)
 
+    def _laid_over(self, changes: dict[str, Any], folder: Path) -> "ReadingModel":
+        if isinstance(memory := changes.get("memory"), str) and memory not in bundled_memories():
+            changes = changes | {"memory": os.path.realpath(folder / memory)}
+        file = _validated(self.source, self._tables(), changes)
+        model = replace(self, file=file, bases=(*self.bases, self.file))
+        if "fitted" not in changes or file.fitted is None:
+            return model
+        own = {name for name, keys in changes.get("parameters", {}).items() if "value" in keys}
+        values = {name: value for name, value in file.fitted.values.items() if name not in own}
+        fitted = file.fitted.model_copy(update={"values": {}})
+        file = file.model_copy(update={"fitted": fitted})
+        return replace(model, file=file, draws=_bundled_draws(fitted)).with_values(values)
 
-def _build(name: str, source: str, base: dict[str, Any], changes: dict[str, Any]) -> ReadingModel:
+
+def _validated(source: str, base: dict[str, Any], changes: dict[str, Any]) -> ModelFile:
     with located(source):
         try:
-            return ReadingModel(name, source, ModelFile.model_validate(extended(base, changes)))
+            return ModelFile.model_validate(extended(base, changes))
         except ValidationError as error:
             first = error.errors()[0]
             place = ".".join(map(str, first["loc"][:3]))
@@ -118,6 +159,15 @@ def _build(name: str, source: str, base: dict[str, Any], changes: dict[str, Any]
                 cause = "a name starts with a letter, and holds only letters, digits and _"
             stop = "" if cause.endswith("?") else "."
             raise InputError(f"{f'[{place}]: ' if place else ''}{cause}{stop}") from None
+
+
+def _bundled_draws(fitted: Fitted) -> pd.DataFrame | None:
+    """The posterior is found by what was fitted, so a copy of a bundled file finds it too."""
+    for path in bundled("models").glob("*.draws.csv"):
+        tie = _read(path.with_name(path.name.replace(".draws.csv", ".toml"))).get("fitted")
+        if tie and Fitted.model_validate(tie | {"values": {}}) == fitted:
+            return pd.read_csv(path)
+    return None
 
 
 def load_model(model: "ReadingModel | StrPath | None" = None) -> ReadingModel:
@@ -140,19 +190,12 @@ def _load(path: Path, extending: tuple[Path, ...]) -> ReadingModel:
     if path.resolve() in extending or len(extending) > MAX_EXTENSIONS:
         raise InputError(f"{path}: extends itself, or more than {MAX_EXTENSIONS} files in a chain.")
     tables = _read(path)
-    if isinstance(memory := tables.get("memory"), str) and (path.parent / memory).is_file():
-        tables["memory"] = str((path.parent / memory).resolve())
-    base = ModelFile()
+    folder, base = path.resolve().parent, ReadingModel("", "", ModelFile())
     if (parent := tables.pop("extends", None)) is not None:
         with located(f"{path}: extends"):
-            parent_path = _find(str(parent), path.parent)
-        base = _load(parent_path, (*extending, path.resolve())).file
-    model = _build(path.stem, str(path), base.model_dump(exclude_none=True), tables)
-    posterior = path.with_suffix(".draws.csv")
-    if path.parent != bundled("models") or not posterior.is_file():
-        return model
-    draws = pd.read_csv(posterior)
-    return replace(model.with_values(draws[list(model.free)].mean().to_dict()), draws=draws)
+            parent_path = _find(str(parent), folder)
+        base = _load(parent_path, (*extending, path.resolve()))
+    return replace(base, name=path.stem, source=str(path))._laid_over(tables, folder)
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -32,6 +32,12 @@ class Production:
             if isinstance(chunk, Chunk):
                 yield key, chunk
 
+    @staticmethod
+    def slots_in(side: dict[str, Any], buffer: str) -> dict[str, VarvalClass]:
+        """The slots of a buffer's chunk that the conditions test, or that the actions change."""
+        chunks = [side[sign + buffer] for sign in "=*" if side.get(sign + buffer) is not None]
+        return {slot: value for chunk in chunks for slot, value in slots(chunk).items()}
+
     @cached_property
     def awaits(self) -> frozenset[str]:
         """Buffers whose last request must have ended for the rule to match."""

@@ -1,31 +1,26 @@
 """A model checked against the facts of a text, with each of its times as one formula."""
 
-import re
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pyactr import ACTRModel
 
 from actr_parse.errors import InputError, suggestion
-from actr_parse.progress import say
 from actr_parse.reading import formula as fx
+from actr_parse.reading.decay import STEP_FACTS, base_level_formula
 from actr_parse.reading.facts import CHUNK_SLOTS, LEFT_CORNER_FACTS, LINKS, Facts
 from actr_parse.reading.formula import Formula
 from actr_parse.reading.model import ReadingModel, located
 from actr_parse.reading.productions import Production, parse_chunk, parse_production, slots
+from actr_parse.reading.settings import PYACTR_NUMBERS, Usage, check_all_take_effect
 from actr_parse.reading.validation import check_chunk, check_production, check_settings
 
 NOISE = "retrieval noise"  # no formula can spell it, so no model can clash with it
 PROCESSES = ("visual", "lexical", "parsing", "wh", "reanalysis", "rules", "key")
-PYACTR_NUMBERS = {
-    name: float(value)
-    for name, value in ACTRModel.MODEL_PARAMETERS.items()
-    if not isinstance(value, bool | dict)
-}
 
 
 @dataclass(frozen=True)
@@ -42,7 +37,6 @@ class Program:
     def __init__(self, model: ReadingModel, facts: Facts) -> None:
         self.model, self.facts, self.file = model, facts, model.file
         self.numbers: dict[tuple[str, str], np.ndarray] = {}
-        self._mentioned: set[str] = set()
         self.tallied: set[str] = set()  # processes whose time some formula asks for
         self._terms: dict[str, Formula] = {}
         with located(model.source):
@@ -54,7 +48,10 @@ class Program:
             self.rules = {rule: self._production(rule) for rule in self.file.rules}
             self._compile_costs()
             self._check_starts()
-            self._check_parameters_are_used()
+            check_all_take_effect(self.file, model.left_over)
+            if not model.stored:
+                self._check_written_facts()
+                self._check_shown_slots()
             for process in sorted({*self.file.off, *self.tallied}):
                 if process not in self.processes:
                     hint = suggestion(process, self.processes)
@@ -126,14 +123,33 @@ class Program:
         for name in sorted(facts.difference(self.facts.own) & self.file.parameters.keys()):
             raise InputError(f"[parameters.{name}]: '{name}' is a fact. Choose another name.")
 
-    def _check_parameters_are_used(self) -> None:
-        """A new parameter that nothing mentions is most likely an old one, misspelt."""
-        mentioned = self._mentioned | PYACTR_NUMBERS.keys()
-        for name in sorted(self.file.parameters.keys() - mentioned):
-            if close := get_close_matches(name, self.file.parameters.keys() & mentioned, 1, 0.8):
-                raise InputError(f"nothing uses parameter '{name}'. Did you mean '{close[0]}'?")
-            if name in self.model.free:
-                say(f"warning: {self.model.source}: nothing uses parameter '{name}'.")
+    def _check_written_facts(self) -> None:
+        """A rule changes only its buffer's copy of a fact, which only another rule can read."""
+        usage = Usage(self.file)
+        spreading = self.file.pyactr.get("buffer_spreading_activation")
+        for (buffer, kind), (name, rule) in product(sorted(usage.looked_up), self.rules.items()):
+            facts = self.facts.names(self.file.retrievals[kind].source)
+            before = rule.slots_in(rule.conditions, buffer)
+            others = [other for other in self.rules.values() if other is not rule]
+            read_back = {
+                slot for other in others for slot in other.slots_in(other.conditions, buffer)
+            }
+            spreads = isinstance(spreading, dict) and buffer in spreading
+            for slot, value in rule.slots_in(rule.actions, buffer).items():
+                changed = slot in facts and value != before.get(slot)
+                if changed and (slot in usage.names or not (spreads or slot in read_back)):
+                    raise InputError(
+                        f"rule '{name}': in ={buffer}>, writing '{slot}' would not change the "
+                        "parse or any formula, which take facts from the text. To mark a word, "
+                        "declare a slot of your own under [chunk_types]."
+                    )
+
+    def _check_shown_slots(self) -> None:
+        for kind, retrieval in self.file.retrievals.items():
+            with located(f"[retrievals.{kind}] slots"):
+                for slot in sorted(set(retrieval.slots) - self.chunk_types[kind]):
+                    hint = suggestion(slot, self.chunk_types[kind])
+                    raise InputError(f"there is no fact '{slot}'. {hint}")
 
     def _check_starts(self) -> None:
         for name, buffer in self.file.buffers.items():
@@ -175,7 +191,6 @@ class Program:
 
     def _expand(self, source: str | float, **meanings: Formula) -> Formula:
         formula = fx.substitute(fx.parse(source), self._terms | meanings)
-        self._mentioned.update(re.findall(r"\w+", str(source)))
         if fx.size(formula) > fx.MAX_NODES:
             raise InputError(f"with its terms written out, it has over {fx.MAX_NODES} parts.")
         return formula
@@ -188,11 +203,26 @@ class Program:
             seconds = fx.apply("multiply", self._pace, seconds)
             for leaf in sorted(fx.leaves(seconds)):
                 self._check_leaf(leaf, source)
+        seconds = self._following_decay(seconds, source)
         if process in self.file.off:
             seconds = fx.ZERO
         if not fx.never_negative(seconds, lambda name: self._never_negative(name, source)):
             seconds = fx.apply("maximum", seconds, fx.ZERO)
         return Cost(seconds, process)
+
+    def _following_decay(self, seconds: Formula, source: str) -> Formula:
+        """The formula, with each base level in it moving as `decay` leaves the model's value."""
+        frequencies = dict.fromkeys(STEP_FACTS, fx.number(self.facts.step_frequency))
+        meanings = {}
+        for fact, frequency in (frequencies | {"base_level": fx.name("frequency")}).items():
+            if fx.name(fact) in fx.leaves(seconds):
+                moving, rest = base_level_formula(frequency), f"{fact} less its decay"
+                self.numbers[source, "frequency"] = self._numeric(source, "frequency")
+                known = {"decay": self.facts.decay, "frequency": self.numbers[source, "frequency"]}
+                here = fx.evaluate(moving, lambda leaf, known=known: known[leaf.operands[0]])  # type: ignore[misc]
+                self.numbers[source, rest] = self.numbers[source, fact] - here
+                meanings[fact] = fx.apply("add", fx.name(rest), moving)
+        return fx.substitute(seconds, meanings)
 
     def _never_negative(self, name: str, source: str) -> bool:
         if name in self.file.parameters:

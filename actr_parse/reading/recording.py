@@ -7,11 +7,16 @@ from actr_parse.reading.agent import Agent, chunk_content
 from actr_parse.reading.facts import slot_value
 from actr_parse.reading.program import Program
 from actr_parse.reading.recorder import NeedsSimulation, Query, Recorder, Segment, Step, Vocabulary
+from actr_parse.reading.settings import PYACTR_SWITCHES
 from actr_parse.reading.simulation import run
 
 MAX_REPLAY = 12
 _NOISES = ("instantaneous_noise", "utility_noise")
-_LEARNING = ("utility_learning", "emma_noise")
+# A schedule holds for these switches only as a reader has them by default.
+_SIMULATED_SWITCHES = (
+    *("utility_learning", "emma_noise", "baselevel_learning", "optimized_learning"),
+    *("strict_harvesting", "automatic_visual_search"),
+)
 
 
 @dataclass
@@ -34,7 +39,7 @@ class Recording:
     """
 
     def __init__(self, program: Program, values: Mapping[str, float]) -> None:
-        _refuse_chance(program, values)
+        _refuse_unrecordable(program, values)
         self.program, self.values = program, values
         self.vocabulary = Vocabulary(program)
         self.shapes: list[tuple[Step, ...]] = []
@@ -117,14 +122,14 @@ class Recording:
         return self._numbers[segment.steps]
 
 
-def _refuse_chance(program: Program, values: Mapping[str, float]) -> None:
+def _refuse_unrecordable(program: Program, values: Mapping[str, float]) -> None:
     for noise in _NOISES:
         if values.get(noise) or noise in program.model.free:
             raise NeedsSimulation(f"the model samples {noise}")
-    for switch in _LEARNING:
-        if program.file.pyactr.get(switch):
+    for switch, value in program.file.pyactr.items():
+        if switch in _SIMULATED_SWITCHES and value != PYACTR_SWITCHES[switch]:
             rewarded = [
                 name for name, rule in program.file.rules.items() if rule.reward is not None
             ]
             rules = "".join(f", rewarded by rule '{name}'" for name in rewarded[:1])
-            raise NeedsSimulation(f"the model uses {switch}{rules}")
+            raise NeedsSimulation(f"the model {'uses' if value else 'turns off'} {switch}{rules}")

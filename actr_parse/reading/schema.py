@@ -1,6 +1,9 @@
 """The tables of a model file, and how one file extends another."""
 
+import hashlib
+import json
 import math
+import re
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal
 
@@ -109,6 +112,15 @@ class Likelihood(Table):
     skip_sentence_edges: bool = False
 
 
+class Fitted(Table):
+    """The fit that a model's values come from. `values` is empty once they have been laid in."""
+
+    model_sha256: str
+    memory_sha256: str
+    converged: bool = True
+    values: dict[Name, float] = {}
+
+
 class ModelFile(Table):
     format: int = FORMAT
     about: str = ""
@@ -126,6 +138,18 @@ class ModelFile(Table):
     buffers: dict[Name, Buffer] = {}
     retrievals: dict[Name, Retrieval] = {}
     rules: dict[str, Rule] = Field(default={}, max_length=500)
+    fitted: Fitted | None = None
+
+    @property
+    def sha256(self) -> str:
+        """Of all that decides a given reader's times with a given memory, and what is fitted."""
+        remarks = {"__all__": {"optional"}}
+        others = dict.fromkeys(("about", "memory", "practice", "likelihood", "fitted"), True)
+        tables = self.model_dump(exclude_defaults=True, exclude={**others, "rules": remarks})
+        tables["parameters"] = {k: (p.value, bool(p.prior)) for k, p in self.parameters.items()}
+        tables["order"] = list(self.rules)
+        text = re.sub(r"(\s|\\[nrt])+", " ", json.dumps(tables, sort_keys=True))
+        return hashlib.sha256(text.encode()).hexdigest()
 
 
 def extended(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -133,7 +157,7 @@ def extended(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, A
     result = dict(base)
     for key, change in changes.items():
         old = base.get(key)
-        if not isinstance(old, dict) or not isinstance(change, dict):
+        if key == "fitted" or not isinstance(old, dict) or not isinstance(change, dict):
             result[key] = change
             continue
         table = dict(old)

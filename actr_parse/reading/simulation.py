@@ -10,6 +10,7 @@ import pandas as pd
 from pyactr.chunks import Chunk
 from pyactr.utilities import ACTRError
 
+from actr_parse.errors import InputError
 from actr_parse.jobs import run_parts
 from actr_parse.reading.agent import Agent
 from actr_parse.reading.facts import CHUNK_SLOTS
@@ -27,7 +28,9 @@ def run(agent: Agent) -> Agent:
         try:
             while len(agent.presses) < len(agent.rows):
                 simulation.step()
-        except (ACTRError, KeyError, OverflowError, TypeError, UnboundLocalError) as error:
+        except InputError:
+            raise
+        except (ACTRError, KeyError, ArithmeticError, TypeError, ValueError, NameError) as error:
             cause = "it changes an empty buffer" if isinstance(error, KeyError) else error
             rules = [h.name for h in agent.happenings if h.module == "procedural"]
             raise agent.failure(f"pyactr failed after rule '{rules[-1]}': {cause}") from error

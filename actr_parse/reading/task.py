@@ -20,6 +20,7 @@ from actr_parse.progress import say
 from actr_parse.reading import simulation
 from actr_parse.reading.agent import MAX_SECONDS
 from actr_parse.reading.agreement import largest_difference_ms
+from actr_parse.reading.decay import step_frequency
 from actr_parse.reading.diagnosis import why_never
 from actr_parse.reading.facts import gather_facts
 from actr_parse.reading.model import ReadingModel, load_model, located
@@ -41,7 +42,7 @@ Values = Mapping[str, float]
 class Task:
     def __init__(self, text: Text, model: ReadingModel, memory: Memory, parse: Parse) -> None:
         self.text, self.model, self.memory, self.parse = text, model, memory, parse
-        self.facts = gather_facts(text, parse, model.file.practice)
+        self.facts = gather_facts(text, parse, model, step_frequency(memory))
         self.program = Program(model, self.facts)
         self.passages = self.facts.items()
         self._silent_rules_reported = False
@@ -56,6 +57,23 @@ class Task:
     @property
     def settings(self) -> ParserSettings:
         return parser_settings(self.model)
+
+    @cached_property
+    def draws(self) -> pd.DataFrame | None:
+        """The posterior, if it was fitted with this very model and memory."""
+        fitted = self.model.file.fitted
+        if fitted is None:
+            return None
+        if fitted.memory_sha256 != self.memory.sha256:
+            cause = f"{self.memory.name} is not the memory that these parameters were fitted with"
+        elif fitted.model_sha256 != self.model.file.sha256:
+            cause = f"'{self.model.name}' differs from the model that its parameters were fitted in"
+        elif self.model.draws is None:
+            cause = "the model file has its fit's values, but only --params brings the draws"
+        else:
+            return self.model.draws
+        say(f"warning: {cause}, so there are no intervals.")
+        return None
 
     def with_model(self, model: ReadingModel) -> "Task":
         """The same parse, read by another model."""
@@ -153,6 +171,12 @@ def prepare(text: Text, model: Any = None, memory: Any = None, jobs: int | None 
     model = load_model(model)
     memory = load_memory(model.memory if memory is None else memory)
     settings = parser_settings(model)
-    with located(f"{model.source}: [parser]") if settings.cue_weights else nullcontext():
+    if "lookahead" in model.file.parser and memory.system == "left-corner" and not model.stored:
+        raise InputError(
+            f"{model.source}: [parser] lookahead would change nothing: a left-corner parser "
+            "never sees the next word."
+        )
+    is_set = settings.cue_weights or settings.voters
+    with located(f"{model.source}: [parser]") if is_set else nullcontext():
         parse = process(text, memory, settings, jobs=jobs)
     return Task(text, model, memory, parse)

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 
-from pyactr import ACTRModel
 from pyactr.chunks import Chunk
 from pyactr.utilities import SPECIALCHUNKTYPES
 
 from actr_parse.errors import InputError, suggestion
 from actr_parse.reading.productions import Production, slots
 from actr_parse.reading.schema import ModelFile
+from actr_parse.reading.settings import PYACTR_SWITCHES
 
 Types = Mapping[str, set[str]]
 BUILT_IN_BUFFERS = ("visual", "visual_location", "manual")
@@ -16,14 +16,16 @@ _BUILT_IN_TYPES = {name: set(fields.split(", ")) for name, fields in SPECIALCHUN
 _STATES = ("free", "busy", "error")
 _QUERIES = {"buffer": ("full", "empty"), "state": _STATES}
 _MOVEMENT_QUERIES = _QUERIES | dict.fromkeys(("preparation", "processor", "execution"), _STATES)
+_UNSUPPORTED = {
+    "production_compilation": "a compiled rule would keep one word's id, and have no duration",
+    "subsymbolic": "words and parsing steps are timed by their activations",
+    "activation_trace": "pyactr would print it among the results; use --trace, or `pyactr_model`",
+}
+_NEVER_NEGATIVE = ("decay", "instantaneous_noise", "utility_noise")
 
 
 def check_settings(file: ModelFile) -> None:
-    switches = {
-        name: type(default)
-        for name, default in ACTRModel.MODEL_PARAMETERS.items()
-        if isinstance(default, bool | dict)
-    }
+    switches = {name: type(default) for name, default in PYACTR_SWITCHES.items()}
     for name, value in file.pyactr.items():
         if not isinstance(value, switches.get(name, ())):
             raise InputError(
@@ -32,11 +34,12 @@ def check_settings(file: ModelFile) -> None:
             )
         for buffer in value if isinstance(value, dict) else ():
             _check_buffer(buffer, file)
-    if file.pyactr.get("production_compilation"):
-        raise InputError(
-            "[pyactr] production_compilation is not supported: a compiled rule would keep one "
-            "word's id, and have no duration."
-        )
+        if name in _UNSUPPORTED and value != PYACTR_SWITCHES[name]:
+            setting = f"{name} = {str(value).lower()}"
+            raise InputError(f"[pyactr] {setting} is not supported: {_UNSUPPORTED[name]}.")
+    for name in _NEVER_NEGATIVE:
+        if name in file.parameters and file.parameters[name].value < 0:
+            raise InputError(f"[parameters] {name} cannot be below 0.")
     for name in file.buffers.keys() & set(BUILT_IN_BUFFERS):
         raise InputError(f"[buffers.{name}]: that buffer is built in.")
     for name in file.terms.keys() & file.parameters.keys():
