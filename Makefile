@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 # `dev` brings PyTorch on Python 3.11 only. Elsewhere add `neural`, or the neural tests skip.
 EXTRAS ?= dev,cluster
 
-.PHONY: demo test install-dev benchmark
+.PHONY: demo test test-lowest install-dev benchmark
 
 demo: $(VENV)/installed
 	$(BIN)/actr-parse demo --out demo
@@ -16,6 +16,18 @@ test: install-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest -n 2 --dist loadfile
+
+# The oldest versions that setup.cfg allows. PyTorch is left out, so the neural tests skip.
+LOWEST ?= .venv-lowest
+test-lowest: $(LOWEST)/installed
+	$(LOWEST)/bin/pytest -n 2 --dist loadfile
+
+$(LOWEST)/installed: setup.cfg
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/python -m pip install --quiet uv
+	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable '.[cluster]'
+	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) hypothesis pytest pytest-xdist 'setuptools>=70.1'
+	touch $@
 
 benchmark: install-dev
 	$(BIN)/python experiments/benchmark.py

@@ -23,8 +23,6 @@ OPTIONAL = (
     "dask",
     "kenlm",
 )
-# Installed by a library that the wheel asks for, and used only in the way that library does.
-BROUGHT_ALONG = {"pytensor", "markupsafe", "llvmlite"}
 WITHOUT_EXTRAS = f"""
 import atexit, sys
 from importlib.machinery import PathFinder
@@ -68,17 +66,21 @@ def test_the_wheel_asks_for_all_that_it_imports(wheel):
 
     with zipfile.ZipFile(wheel) as archive:
         about = next(path for path in zipfile.Path(archive).iterdir() if "dist-info" in path.name)
-        required = {plain(line) for line in PathDistribution(about).requires if ";" not in line}
+        lines = PathDistribution(about).requires
+    required = {plain(line) for line in lines if ";" not in line}
+    offered = {plain(line) for line in lines if ";" in line and 'extra == "dev"' not in line}
     imported = set()
     for path in (ROOT / "actr_parse").rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 names = [node.module] if hasattr(node, "module") else [n.name for n in node.names]
                 imported |= {name.split(".")[0] for name in names}
-    imported -= {"actr_parse", *sys.stdlib_module_names, *OPTIONAL, *BROUGHT_ALONG}
+    assert set(map(plain, imported & set(OPTIONAL))) <= offered
+    imported -= {"actr_parse", *sys.stdlib_module_names, *OPTIONAL}
     homes = packages_distributions()
     assert {name for name in imported if required.isdisjoint(map(plain, homes[name]))} == set()
-    assert required.isdisjoint(OPTIONAL)
+    assert required.isdisjoint(map(plain, OPTIONAL))
+    assert [line for line in lines if ";" not in line and not re.search(">=|==", line)] == []
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's permissions")
