@@ -123,6 +123,12 @@ def test_each_item_is_its_own_context(folder):
     assert bits[5:] == pytest.approx(bits[:2], abs=1e-4)
 
 
+def test_a_sentence_in_capitals_is_read_as_in_ordinary_case(folder):
+    text = load_text(["THE DOG SAW THE CAT.", "The dog saw the cat."])
+    bits = rival_table(f"hf:{folder}", text)["surprisal"].to_numpy()
+    assert bits[:5] == pytest.approx(bits[5:], abs=1e-4)
+
+
 @given(st.integers(1, 200), st.integers(2, 40))
 def test_windows_score_each_subword_once_with_enough_context(length, window):
     spans = list(windows(length, window))

@@ -9,6 +9,7 @@ import pandas as pd
 from actr_parse.data.text import KEYS, Sentence, Text
 from actr_parse.data.tokens import word_length
 from actr_parse.errors import InputError
+from actr_parse.language.case import ordinary_case
 from actr_parse.neural import GPT2
 from actr_parse.trees.node import Node
 
@@ -101,7 +102,7 @@ def _causal_surprisal(model_name: str, words: pd.DataFrame) -> np.ndarray:
     require_extra()
     from actr_parse.neural.causal import load_causal_model, word_surprisals
 
-    passages = [list(item) for _, item in words.groupby("item", sort=False)["word"]]
+    passages = [ordinary_case(list(item)) for _, item in words.groupby("item", sort=False)["word"]]
     return np.concatenate(word_surprisals(*load_causal_model(model_name), passages))
 
 
