@@ -11,6 +11,7 @@ import pandas as pd
 import actr_parse
 from actr_parse.data.stimuli import load_text
 from actr_parse.memory.store import load_memory
+from actr_parse.parsing.left_corner import process_sentences
 from actr_parse.parsing.process import process
 from actr_parse.parsing.settings import ParserSettings
 
@@ -36,6 +37,17 @@ def garden_paths(memory):
     return effects.groupby("construction").mean()
 
 
+def gains(memory):
+    """What each measure, without priming, adds to the held-out R² of `compare`'s baseline."""
+    text = load_text("natural-stories")
+    measures = process_sentences(text.sentences, memory, ParserSettings()).words
+    for name in ("surprisal", "syntactic_surprisal"):
+        table = text.words[["item", "zone", "word"]].join(measures[name])
+        result = actr_parse.compare("natural-stories", table, sentence_edges=False)
+        without, with_it = result.models["held_out_r2"]
+        print(f"Without priming, {name} adds {with_it - without:.3f}")
+
+
 def main(source="left-corner", predictors=None):
     memory = load_memory(source)
     print(garden_paths(memory).round(2).to_string())
@@ -44,6 +56,7 @@ def main(source="left-corner", predictors=None):
     print("Words that rebuild in stories 1-5: {:.2%}; in 6-10: {:.2%}".format(*rebuilds))
     if predictors:
         stories.to_csv(predictors, index=False)
+    gains(memory)
     for width in WIDTHS:
         scores = actr_parse.evaluate("ptb-sample:dev", memory=memory, beam=width)
         print(f"Beam {width}:", scores, flush=True)
