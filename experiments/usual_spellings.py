@@ -4,7 +4,6 @@ python experiments/usual_spellings.py
 """
 
 from collections import Counter, defaultdict
-from itertools import pairwise
 
 from actr_parse.data.treebanks import load_treebank
 from actr_parse.files import atomic_file
@@ -13,7 +12,7 @@ from actr_parse.trees.node import tagged_words
 
 FEWEST_USES = 2
 # A word of the dictionary is a name only if it hardly ever is anything else: "Tom", not "Bill".
-FEWEST_USES_AS_NAME, NAME_SHARE = 12, 0.93
+FEWEST_USES_AS_NAME, NAME_SHARE = 6, 0.93
 
 
 def usual(lower: str, spellings: Counter[str]) -> str | None:
@@ -32,7 +31,10 @@ if __name__ == "__main__":
         words = [word for word, _ in tagged_words(tree)]
         if 2 * sum(map(str.islower, words)) < sum(map(str.isalpha, words)):
             continue  # a heading
-        for before, word in pairwise(words):
+        for before, word, after in zip(words, words[1:], [*words[2:], "."], strict=False):
+            is_in_name = word.istitle() and (before.istitle() or after.istitle())
+            if is_in_name and by_dictionary(word.lower()) == word.lower():
+                continue  # "Senate Finance Committee" says nothing of "committee"
             if word.isalpha() and len(word) > 1 and (before[0].isalnum() or before == ","):
                 counts[word.lower()][word] += 1
     found = {lower: usual(lower, spellings) for lower, spellings in counts.items()}

@@ -1,7 +1,6 @@
 """Predict reading times for a text."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from os import PathLike
 from typing import Any
 
@@ -46,7 +45,7 @@ def reading_task(
     shown = load_text(text, encoding=encoding, sheet=sheet)
     for table in [predictors] if is_one else predictors:
         shown = attach_columns(shown, table, encoding=encoding)
-    return prepare(shown, replace(changed, draws=chosen.draws), loaded, jobs)
+    return prepare(shown, changed, loaded, jobs)
 
 
 def read_with_events(task: Task, engine: str, seed: int, jobs: int | None = None) -> Reading:

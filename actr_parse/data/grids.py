@@ -117,30 +117,37 @@ def _check_quotes(body: str, separator: str, width: int, skipped: int, source: s
 
 
 def _check_cuts(
-    body: str, separator: str, expect: Collection[str], skipped: int, source: str
+    body: str, separator: str, grid: pd.DataFrame, expect: Collection[str], source: str
 ) -> None:
-    """A bare comma in a sentence or after a word need not make its row too wide."""
-    if not re.search(rf"{separator}( |\d{{3}} |$)", body, re.MULTILINE):
-        return
+    """A bare comma in a sentence or after a word need not make its row wider than the header."""
+    header = next(csv.reader([body.partition("\n")[0]], delimiter=separator))
+    known = [place for place, name in enumerate(header) if name_key(name) in expect]
+    last = len(header) - 1
+    joints = {}  # for a column, how its cell and the next one meet where it has been cut
+    if re.search(rf"{separator}( |\d{{3}} )", body):
+        for place in known:
+            if (
+                place < last
+                and header[place + 1][:1] != " "
+                and grid[place].str.contains(" ").any()
+            ):
+                joints[place] = r"[\w)'’”]\n +[^\W\d]\S*( |[.?!]$)|\d\n\d{3} \w"
+    # Some programs end every row with a separator.
+    if last in known and f"{separator}\n" in body + "\n":
+        rows = filter(None, body.split("\n")[1:])
+        if not all(row.endswith(separator) for row in rows):
+            joints[last] = r"[^\W\d]\n$"
     reader = csv.reader(io.StringIO(body), delimiter=separator)
-    header = next(reader)
-    rows = dict((reader.line_num, cells) for cells in reader if any(cells))  # noqa: C402
-    for place in (place for place, name in enumerate(header) if name_key(name) in expect):
-        longer = {line: cells[place:] for line, cells in rows.items() if len(cells) > place + 1}
-        if place == len(header) - 1:
-            cut = [line for line, cells in longer.items() if cells[0][-1:].isalpha()]
-            cut = cut if len(longer) < len(rows) else []  # some programs end every row so
-        elif header[place + 1][:1] != " " and any(" " in c[0].strip() for c in longer.values()):
-            joint = re.compile(r"[\w)'’”]\n +[^\W\d]\S*( |[.?!]$)|\d\n\d{3} \w")
-            cut = [line for line, c in longer.items() if joint.match(f"{c[0][-1:]}\n{c[1]}")]
-        else:
-            continue
-        if cut:
-            raise InputError(
-                f"{source}, line {skipped + cut[0]}: '{header[place].strip()}' seems to be cut at "
-                f"the {separator!r} after {longer[cut[0]][0][-40:]!r}. "
-                f"A cell that holds {separator!r} needs quote marks around it."
-            )
+    for cells in reader if joints else ():
+        for place, joint in joints.items():
+            if place + 1 < len(cells) and re.match(
+                joint, f"{cells[place][-1:]}\n{cells[place + 1]}"
+            ):
+                raise InputError(
+                    f"{source}, line {grid.index[0] + reader.line_num - 1}: "
+                    f"'{header[place].strip()}' seems to be cut at the {separator!r} after "
+                    f"{cells[place][-40:]!r}. A cell that holds one needs quote marks around it."
+                )
 
 
 def delimited_grid(content: str, expect: Collection[str], source: str) -> pd.DataFrame:
@@ -180,7 +187,7 @@ def delimited_grid(content: str, expect: Collection[str], source: str) -> pd.Dat
         grid.iloc[0, 1 : len(header) + 1] = grid.iloc[0, : len(header)].to_numpy()
         return grid.iloc[:, 1 : len(header) + 1]
     if separator in ",;":
-        _check_cuts(body, separator, expect, skipped, source)
+        _check_cuts(body, separator, grid, expect, source)
     return grid.iloc[:, : len(header)]
 
 

@@ -111,10 +111,9 @@ def from_files(paths: Sequence[Path], measure: str | None, hints: Hints) -> Reco
     source = str(paths[0]) if len(paths) == 1 else f"{paths[0]} and {len(paths) - 1} more"
     if measure not in (None, found[0]):
         raise InputError(f"{source}: holds {found[0]} times, not {measure} times.")
-    by_file = {
-        str(path): part.assign(**{tables.SHEET: part.get(tables.SHEET, "")})
-        for path, part in zip(paths, parts, strict=True)
-    }
+    if any(tables.SHEET in part for part in parts):
+        parts = tuple(part.assign(**{tables.SHEET: part.get(tables.SHEET, "")}) for part in parts)
+    by_file = dict(zip(map(str, paths), parts, strict=True))
     recording = _recording(pd.concat(by_file, join="inner"), source, found[0], hints, kinds[0])
     return replace(recording, hashes=_hashes(paths), files=tuple(paths))
 
@@ -183,10 +182,12 @@ def _recording(
 def _with_places(table: pd.DataFrame, source: str, hints: Hints, notes: list[str]) -> pd.DataFrame:
     """With a `zone` for each row, and an `item` for each stimulus."""
     numbered = "zone" in table
-    if "word" in table:
-        table = table.assign(word=layout.spaced(table["word"]))
-    if "sentence" in table:
-        table = table.assign(sentence=layout.spaced(table["sentence"]))
+    cause = "the item is empty or missing ({}). Give each stimulus an id."
+    tables.refuse_rows(table["item"].isin(tables.MISSING), table["item"], source, cause)
+    for name in {"word", "sentence"} & set(table):
+        cells = layout.spaced(table[name])
+        plain = {cell: " ".join(cell.split()) for cell in cells.unique()}  # a space of any kind
+        table = table.assign(**{name: cells.map(plain).astype(str)})
     if "subject" not in table or not numbered:
         subjects.refuse_unnamed_readers(table, source)
     table = layout.with_zones(table, source, trials=True)

@@ -140,7 +140,8 @@ def _has_header(content: str) -> bool:
         certain = bool(names & {"item", "condition", "zone"}) or (
             is_first and (separator == "\t" or " " not in own.strip())
         )
-    return "\n" in content.strip() and certain and bool(names & {"sentence", "word"})
+    has_rows = "\n" in content.strip() or separator == "\t"
+    return has_rows and certain and bool(names & {"sentence", "word"})
 
 
 def _from_lines(lines: Sequence[str], source: str) -> Text:

@@ -104,9 +104,10 @@ def parse_table(content: str, expect: Collection[str], source: str, respell: boo
     """`read_table` for delimited text that has been read already."""
     grid = grids.delimited_grid(content, set(map(name_key, expect)), source)
     table = _tidy(grid, expect if respell else (), source)
-    if re.search(r"' *[-+=@\t\r]", content):
-        return table.map(_unguarded).rename(columns=_unguarded)
-    return table
+    for name in table if "'" in content else ():
+        if table[name].str.startswith("'").any():
+            table[name] = table[name].map(_unguarded)
+    return table.rename(columns=_unguarded)
 
 
 def _guarded(cell: object) -> object:

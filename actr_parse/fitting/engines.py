@@ -9,7 +9,7 @@ from actr_parse.arrays import Floats
 from actr_parse.fitting.likelihood import evaluate
 from actr_parse.fitting.problem import Problem
 from actr_parse.reading.agent import ImpossibleTime
-from actr_parse.reading.program import PYACTR_NUMBERS
+from actr_parse.reading.settings import PYACTR_NUMBERS
 
 
 class Engine(Protocol):

@@ -147,5 +147,7 @@ class Fit:
         with xr.open_datatree(stored, engine="h5netcdf") as tree:
             groups = {name: node.to_dataset().load() for name, node in tree.children.items()}
         tables = [groups.pop(name).to_dataframe().reset_index(drop=True) for name in TABLES]
-        model = replace(load_model(stored_file(path, summary, "model.toml")), name=summary["model"])
+        model = load_model(stored_file(path, summary, "model.toml"))
+        model = replace(model, name=summary["model"], stored=True)
+        model = model.as_fitted(summary["memory"], summary["converged"])
         return cls(summary, model, tables[0], tables[1], groups)

@@ -136,4 +136,4 @@ def summarise(
         | {name: version(name) for name in LIBRARIES},
     }
     fitted = model.with_values({name: parameters[name]["mean"] for name in model.free})
-    return Fit(summary, fitted, predictions, regions, groups)
+    return Fit(summary, fitted.as_fitted(memory, not problems), predictions, regions, groups)

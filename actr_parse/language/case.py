@@ -23,7 +23,7 @@ _CLITICS = re.compile(r"(?:n['’ʼ]t|['’ʼ](?:s|re|ve|ll|d|m))*\.?$")
 _STOP = re.compile(r"""[.?!…]["'”’»)\]]*$""")
 _BRACKET = re.compile("-[LR][RCS]B-")
 _LIKE_AN_ACRONYM = re.compile(r"[&\d]|^\(.*\)")
-_OPENING_QUOTES = ('"', "“", "‘", "`", "«")
+_OPENING_QUOTES = ('"', "'", "“", "‘", "`", "«")
 _LOWER_IN_TITLES = listed("a an the and but or nor as at by for from in into of on to with")
 _DETERMINERS = listed("a an the my your his our their every each")
 _ACRONYMS_OR_WORDS = listed("ACT ADD AIDS AM COO ID IT LED PIN RAM SAT US WHO")
@@ -77,6 +77,12 @@ def _is_common_word(word: str) -> bool:
     return (_usual_part(_bare(word)) or "").islower()
 
 
+def _may_be_common_noun(word: str) -> bool:
+    """True of "Baker" and of words too rare to be sure of, but not of "Netherlands"."""
+    stem = _CLITICS.sub("", _bare(word).lower())
+    return word[1:].islower() and (is_in_dictionary(stem) or not is_everyday_word(stem))
+
+
 def _capitalised(word: str) -> str:
     first = next((place for place, letter in enumerate(word) if letter.isalnum()), 0)
     capital = word[first].upper()
@@ -88,7 +94,8 @@ def _is_no_acronym(word: str) -> bool:
     bare = _bare(word)
     if bare in _ACRONYMS_OR_WORDS or _LIKE_AN_ACRONYM.search(word):
         return False
-    return is_everyday_word(_CLITICS.sub("", bare.lower())) or bare.lower().endswith(("n't", "n’t"))
+    is_contraction = re.fullmatch(r"I['’ʼ]\w+|\w+N['’ʼ]T", bare)
+    return bool(is_contraction) or is_everyday_word(_CLITICS.sub("", bare.lower()))
 
 
 def _in_capitals(words: Sequence[str], lettered: list[int]) -> Iterator[tuple[int, str]]:
@@ -165,8 +172,7 @@ def ordinary_case(words: Sequence[str]) -> list[str]:
     result = [changed.get(place, word) for place, word in enumerate(words)]
     for place in sorted(changed):
         before, word = result[place - 1], result[place]
-        is_noun = before.lower() in _DETERMINERS and is_in_dictionary(_bare(word).lower())
-        if place and is_noun and word[1:].islower():  # "the baker", though Baker is commoner
+        if place and before.lower() in _DETERMINERS and _may_be_common_noun(word):
             result[place] = word.lower()
         is_named = before[:-1] in TITLES and before.istitle() and before.endswith(".")
         if place == 0 or is_named or _opens_sentence(result, place):

@@ -53,6 +53,7 @@ def test_garden_paths_read_alike_in_any_case(retype):
         ("It was JOHN who left.", "It was John who left."),
         ("THE FBI LEFT. Nobody cared.", "The FBI left. Nobody cared."),
         ("The Man in the Moon Left NATO.", "The man in the moon left NATO."),
+        ("Now I'M sure he DIDN'T go.", "Now I'm sure he didn't go."),
         ("STOP.", "Stop."),
     ],
 )
