@@ -14,7 +14,7 @@ if not os.access(os.path.expanduser("~"), os.W_OK):  # noqa: PTH111 (pathlib is 
 
 _HOMES = {
     "InputError": "errors",
-    "ReadingModel": "reading.model",
+    "ReadingModel": "reading.model.definition",
     "compare": "commands.compare",
     "compare_fits": "commands.compare_fits",
     "demo": "commands.demo",
@@ -23,7 +23,7 @@ _HOMES = {
     "garden_path": "commands.garden_path",
     "harvest": "commands.harvest",
     "load_fit": "commands.fit",
-    "load_model": "reading.model",
+    "load_model": "reading.model.definition",
     "parse": "commands.parse",
     "pyactr_model": "commands.read",
     "read": "commands.read",

@@ -19,9 +19,9 @@ import pandas as pd
 from actr_parse.analysis.formula import read_formula
 from actr_parse.analysis.ngram_variables import ngram_variables
 from actr_parse.analysis.regression import regress
-from actr_parse.analysis.rivals import rival_table
 from actr_parse.analysis.variables import Variables, word_variables
 from actr_parse.data.times import load_times
+from actr_parse.predictors import rival_table
 
 FIVE = "length + frequency + ngram + pcfg + position"
 # Each model's stories and formula. lme4 is slow on the last, so that has two stories.

@@ -14,8 +14,8 @@ import statsmodels.formula.api as smf
 
 from actr_parse import compare, evaluate, fit, garden_path, load_model, read
 from actr_parse.analysis.ngram_variables import ngram_variables
+from actr_parse.data.corpora.treebanks import load_treebank
 from actr_parse.data.stimuli import load_text
-from actr_parse.data.treebanks import load_treebank
 from actr_parse.files import atomic_folder
 from actr_parse.report.fit_figures import posterior_figure
 from actr_parse.report.garden_path import profile_figure

@@ -11,7 +11,7 @@ import pandas as pd
 import actr_parse
 from actr_parse.data.stimuli import load_text
 from actr_parse.memory.store import load_memory
-from actr_parse.parsing.left_corner import process_sentences
+from actr_parse.parsing.left_corner.parser import process_sentences
 from actr_parse.parsing.process import process
 from actr_parse.parsing.settings import ParserSettings
 

@@ -11,10 +11,10 @@ from functools import cache
 from pathlib import Path
 
 import actr_parse
+from actr_parse.data.corpora.treebanks import load_treebank
 from actr_parse.data.text import Sentence
-from actr_parse.data.treebanks import load_treebank
 from actr_parse.files import bundled
-from actr_parse.neural.predict import best_trees, cached_parser
+from actr_parse.parsing.neural.predict import best_trees, cached_parser
 from actr_parse.trees.node import tagged_words
 from actr_parse.trees.score import bracket_counts, precision_recall_f1
 

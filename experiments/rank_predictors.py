@@ -18,8 +18,8 @@ import actr_parse
 from actr_parse.analysis import garden_path, sap
 from actr_parse.analysis.presets import PRESETS, full_formula
 from actr_parse.commands.compare import Comparison
-from actr_parse.data.selection import select_items
 from actr_parse.data.stimuli import load_text
+from actr_parse.data.stimuli.selection import select_items
 from actr_parse.data.tables import write_table
 from actr_parse.data.text import Text
 

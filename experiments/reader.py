@@ -18,7 +18,7 @@ import tomli_w
 
 import actr_parse
 from actr_parse.analysis.held_out import r_squared
-from actr_parse.data.predictors import attach_columns
+from actr_parse.data.stimuli.predictors import attach_columns
 from actr_parse.data.times import load_times
 from actr_parse.files import atomic_file, bundled
 from actr_parse.fitting.quick import cross_validated_ms, posterior_mode

@@ -3,10 +3,10 @@
 python experiments/train_pcfg.py
 """
 
-from actr_parse.analysis.rivals.pcfg import SHIPPED
-from actr_parse.analysis.rivals.pcfg_grammar import save_grammar
-from actr_parse.analysis.rivals.pcfg_training import train_grammar
-from actr_parse.data.treebanks import load_treebank
+from actr_parse.data.corpora.treebanks import load_treebank
+from actr_parse.parsing.pcfg.grammar import save_grammar
+from actr_parse.parsing.pcfg.parser import SHIPPED
+from actr_parse.parsing.pcfg.training import train_grammar
 
 if __name__ == "__main__":
     treebank = load_treebank("ptb-sample:train")

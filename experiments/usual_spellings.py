@@ -5,7 +5,7 @@ python experiments/usual_spellings.py
 
 from collections import Counter, defaultdict
 
-from actr_parse.data.treebanks import load_treebank
+from actr_parse.data.corpora.treebanks import load_treebank
 from actr_parse.files import atomic_file
 from actr_parse.language.spellings import EXCEPTIONS, by_dictionary
 from actr_parse.trees.node import tagged_words

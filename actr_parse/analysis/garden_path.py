@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from actr_parse.analysis.sap import SapScore
 from actr_parse.arrays import Floats
 from actr_parse.data import tables
-from actr_parse.data.layout import codes, firsts
 from actr_parse.data.stimuli import from_table
+from actr_parse.data.stimuli.layout import codes, firsts
 from actr_parse.data.text import Text
 from actr_parse.files import StrPath
 from actr_parse.progress import say

@@ -5,14 +5,14 @@ from functools import cache, partial
 import numpy as np
 import pandas as pd
 
-from actr_parse.analysis.rivals import by_word, rival_table
-from actr_parse.analysis.rivals.ngram import train_kneser_ney
-from actr_parse.analysis.rivals.training_data import training_sentences
 from actr_parse.analysis.variables import Source
 from actr_parse.data.corpora import corpus_path
-from actr_parse.data.frequency import word_frequency
 from actr_parse.data.text import Text
 from actr_parse.files import read_text
+from actr_parse.language.frequency import word_frequency
+from actr_parse.predictors import by_word, rival_table
+from actr_parse.predictors.ngram import train_kneser_ney
+from actr_parse.predictors.training_data import training_sentences
 
 TABLE_4 = {"log_frequency": 1, "log_bigram": 2, "log_trigram": 3}
 

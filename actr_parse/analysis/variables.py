@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from actr_parse.analysis.formula import Formula, as_call, variable_of
-from actr_parse.data.frequency import zipf
-from actr_parse.data.observed import ReadingTimes
 from actr_parse.data.text import KEYS, Text
-from actr_parse.data.tokens import word_length
+from actr_parse.data.times.observed import ReadingTimes
 from actr_parse.errors import InputError, suggestion
+from actr_parse.language.frequency import zipf
+from actr_parse.language.tokens import word_length
 
 Source = Callable[[], pd.Series]  # a value for each word; computed only if a formula asks
 

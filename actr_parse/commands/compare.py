@@ -23,9 +23,9 @@ from actr_parse.analysis.variables import (
 from actr_parse.commands.compare_predictors import Loader, Predictors, entries
 from actr_parse.commands.outputs import Output, input_paths
 from actr_parse.data.corpora import CORPORA
-from actr_parse.data.observed import ReadingTimes
 from actr_parse.data.tables import write_table
 from actr_parse.data.times import describe, load_times
+from actr_parse.data.times.observed import ReadingTimes
 from actr_parse.errors import InputError
 from actr_parse.files import StrPath
 from actr_parse.jobs import as_long_job

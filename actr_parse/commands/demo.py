@@ -5,20 +5,20 @@ from pathlib import Path
 
 import pandas as pd
 
-from actr_parse import data
 from actr_parse.commands.calls import records_call
 from actr_parse.commands.fit import Fit, fit
 from actr_parse.commands.garden_path import GardenPaths, garden_path
 from actr_parse.commands.outputs import Output
-from actr_parse.data.named import RELATIVE_CLAUSES
+from actr_parse.data import corpora
 from actr_parse.data.tables import write_table
+from actr_parse.data.times.named import RELATIVE_CLAUSES
 from actr_parse.files import StrPath
 from actr_parse.progress import say
-from actr_parse.reading.model import ReadingModel
+from actr_parse.reading.model.definition import ReadingModel
 from actr_parse.report.demo import demo_page, traced_events
 
 # Means and standard errors of Grodner & Gibson (2005), words 3 to 8, over all items and readers.
-MEANS = Path(data.__file__).parent / "relative_clause_means.csv"
+MEANS = Path(corpora.__file__).parent / "relative_clause_means.csv"
 REFITTED = ("latency_factor", "latency_exponent", "rule_firing")
 DRAWS = 3000  # so few data leave rule time and retrieval time hard to tell apart
 

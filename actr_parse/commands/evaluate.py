@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from actr_parse.commands.parse import choose_parser, run_parser
+from actr_parse.data.corpora.treebanks import Treebank, load_treebank
 from actr_parse.data.text import Sentence
-from actr_parse.data.treebanks import Treebank, load_treebank
 from actr_parse.errors import InputError
 from actr_parse.files import StrPath
 from actr_parse.jobs import as_long_job, was_resumed

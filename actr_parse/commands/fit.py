@@ -9,16 +9,16 @@ import pandas as pd
 
 from actr_parse.commands.calls import current_call, records_call
 from actr_parse.commands.outputs import Output, input_paths
-from actr_parse.data.observed import ReadingTimes
-from actr_parse.data.predictors import attach_columns
+from actr_parse.data.stimuli.predictors import attach_columns
 from actr_parse.data.times import describe, load_times
+from actr_parse.data.times.observed import ReadingTimes
 from actr_parse.errors import InputError
 from actr_parse.files import StrPath, sha256
 from actr_parse.fitting import result
 from actr_parse.jobs import as_long_job
 from actr_parse.memory.store import Memory, bundled_memories
 from actr_parse.progress import say
-from actr_parse.reading.model import ReadingModel, load_model
+from actr_parse.reading.model.definition import ReadingModel, load_model
 from actr_parse.reading.task import Task, prepare
 
 

@@ -3,13 +3,13 @@
 from typing import Any
 
 from actr_parse.commands.outputs import Output, input_paths
-from actr_parse.data.treebanks import load_treebank, without_cycle_collection
+from actr_parse.data.corpora.treebanks import load_treebank, without_cycle_collection
 from actr_parse.errors import InputError, suggestion
 from actr_parse.files import StrPath
 from actr_parse.jobs import as_long_job
 from actr_parse.memory.store import Memory, save_memory
-from actr_parse.parsing import shift_reduce_harvest
-from actr_parse.parsing.shift_reduce_presets import DEFAULT_PRESET, PRESETS
+from actr_parse.parsing.shift_reduce import harvest as shift_reduce_harvest
+from actr_parse.parsing.shift_reduce.presets import DEFAULT_PRESET, PRESETS
 
 
 @without_cycle_collection()

@@ -9,13 +9,13 @@ from actr_parse.errors import InputError
 from actr_parse.files import StrPath
 from actr_parse.jobs import as_long_job
 from actr_parse.language.case import as_typed
+from actr_parse.language.penn.normalise import bare
 from actr_parse.memory.store import Memory, load_memory
 from actr_parse.parsing.records import Parsed
 from actr_parse.parsing.settings import ParserSettings
 from actr_parse.parsing.systems import parse_sentences
 from actr_parse.progress import say
 from actr_parse.trees.node import Node, to_nltk
-from actr_parse.trees.normalise import bare
 
 INCREMENTAL = "left-corner"  # the default memory when the next word is hidden
 

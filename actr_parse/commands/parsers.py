@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from actr_parse.analysis import rivals
+from actr_parse import predictors
 from actr_parse.data.text import KEYS, Sentence, Text
 from actr_parse.errors import InputError, suggestion
 from actr_parse.files import StrPath, bundled
-from actr_parse.neural import require_extra
+from actr_parse.parsing.neural import require_extra
 from actr_parse.trees.node import Node
 
 NEURAL = "neural"
@@ -30,11 +30,11 @@ def predictor_table(
     if max_depth is not None and (_is_rival(parser) or _is_memory(parser)):
         raise InputError(f"--max-depth is for neural parsers, not for '{name}'.")
     if _is_rival(parser):
-        return rivals.rival_table(name, text, beam, jobs)
+        return predictors.rival_table(name, text, beam, jobs)
     if _is_memory(parser):
         return text.words[KEYS].join(_memory_measures(parser, text, beam, jobs))
     path = neural_file(parser)
-    from actr_parse.neural.predict import word_measures
+    from actr_parse.parsing.neural.predict import word_measures
 
     return text.words[KEYS].join(word_measures(path, text, beam, max_depth, jobs))
 
@@ -50,11 +50,11 @@ def parse_with(
     if _is_rival(parser):
         if not lookahead:
             raise InputError(f"--no-lookahead is for memories and neural parsers, not '{parser}'.")
-        return rivals.rival_trees(os.fspath(parser), sentences, beam, jobs)
+        return predictors.rival_trees(os.fspath(parser), sentences, beam, jobs)
     if _is_memory(parser):
         raise InputError(f"{parser}: is a memory. Name it with --memory, not --parser.")
     path = neural_file(parser)
-    from actr_parse.neural.predict import best_trees
+    from actr_parse.parsing.neural.predict import best_trees
 
     return best_trees(path, sentences, beam, jobs=jobs, lookahead=lookahead)
 
@@ -62,17 +62,17 @@ def parse_with(
 def training_hashes(parser: StrPath) -> set[str]:
     """The SHA-256 of each file that the parser learnt from. A memory keeps its own account."""
     if _is_rival(parser):
-        return rivals.rival_training_hashes(os.fspath(parser))
+        return predictors.rival_training_hashes(os.fspath(parser))
     if _is_memory(parser):
         return set()
     path = neural_file(parser)
-    from actr_parse.neural.predict import cached_parser
+    from actr_parse.parsing.neural.predict import cached_parser
 
     return set(cached_parser(path).record["hashes"])
 
 
 def _is_rival(parser: StrPath) -> bool:
-    return isinstance(parser, str) and rivals.is_rival(parser)
+    return isinstance(parser, str) and predictors.is_rival(parser)
 
 
 def _is_memory(parser: StrPath) -> bool:
@@ -82,7 +82,7 @@ def _is_memory(parser: StrPath) -> bool:
 def neural_file(parser: StrPath) -> Path:
     path = bundled("models") / "parser.safetensors" if parser == NEURAL else Path(parser)
     if not path.is_file():
-        hint = suggestion(os.fspath(parser), [NEURAL, MEMORY, *rivals.RIVALS])
+        hint = suggestion(os.fspath(parser), [NEURAL, MEMORY, *predictors.RIVALS])
         raise InputError(f"{path}: no such parser file or name. {hint}")
     require_extra()
     return path

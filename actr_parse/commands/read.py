@@ -6,15 +6,15 @@ from typing import Any
 
 import pandas as pd
 
-from actr_parse.data.predictors import attach_columns
 from actr_parse.data.stimuli import load_text
+from actr_parse.data.stimuli.predictors import attach_columns
 from actr_parse.errors import InputError
 from actr_parse.files import StrPath
 from actr_parse.jobs import as_long_job
 from actr_parse.memory.store import Memory
-from actr_parse.reading.agent import Agent
 from actr_parse.reading.fitted import resolve, with_intervals
-from actr_parse.reading.model import ReadingModel
+from actr_parse.reading.model.definition import ReadingModel
+from actr_parse.reading.simulation.agent import Agent
 from actr_parse.reading.task import Reading, Task, prepare
 
 ModelSource = ReadingModel | StrPath | None

@@ -9,10 +9,10 @@ import pandas as pd
 
 from actr_parse.commands.outputs import Output, input_paths
 from actr_parse.commands.parsers import neural_file
-from actr_parse.data.treebanks import load_treebank
+from actr_parse.data.corpora.treebanks import load_treebank
 from actr_parse.files import StrPath
-from actr_parse.neural import require_extra
-from actr_parse.neural.settings import choose_settings
+from actr_parse.parsing.neural import require_extra
+from actr_parse.parsing.neural.settings import choose_settings
 
 
 def train(
@@ -42,7 +42,7 @@ def train(
     inputs = input_paths(treebank, dev, vectors, list(repeat), earlier)
     Output(out, "train", inputs).check()
     Output(f"{os.fspath(out)}.checkpoint", "train checkpoint", inputs).check()
-    from actr_parse.neural.run import run_training
+    from actr_parse.parsing.neural.run import run_training
 
     history = run_training(
         [load_treebank(sources, encoding=encoding) for sources in (treebank, *repeat)],

@@ -8,8 +8,8 @@ import pandas as pd
 from actr_parse.arrays import Floats
 from actr_parse.fitting.likelihood import evaluate
 from actr_parse.fitting.problem import Problem
-from actr_parse.reading.agent import ImpossibleTime
-from actr_parse.reading.settings import PYACTR_NUMBERS
+from actr_parse.reading.model.settings import PYACTR_NUMBERS
+from actr_parse.reading.simulation.agent import ImpossibleTime
 
 
 class Engine(Protocol):

@@ -12,7 +12,7 @@ import pandas as pd
 
 from actr_parse.arrays import Floats, Longs
 from actr_parse.compiled import compiled, inner
-from actr_parse.reading.tape import (
+from actr_parse.reading.schedule.tape import (
     MS,
     Codes,
     Slots,

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from actr_parse.data.observed import ReadingTimes
+from actr_parse.data.times.observed import ReadingTimes
 from actr_parse.errors import InputError
 from actr_parse.reading.fitted import SLOWNESS, with_slowness
-from actr_parse.reading.model import ReadingModel
+from actr_parse.reading.model.definition import ReadingModel
 from actr_parse.reading.task import Task
 
 MAX_READERS = 3000  # the sampler's preconditioner is a dense matrix over the readers

@@ -18,8 +18,8 @@ from actr_parse.fitting.observations import Observations
 from actr_parse.fitting.priors import Prior, gamma, read_prior
 from actr_parse.fitting.sharing import split
 from actr_parse.reading.fitted import RESIDUAL
-from actr_parse.reading.schedule import in_batches
-from actr_parse.reading.settings import PYACTR_NUMBERS
+from actr_parse.reading.model.settings import PYACTR_NUMBERS
+from actr_parse.reading.schedule.times import in_batches
 from actr_parse.reading.task import Task
 
 # These vanish at 0, which keeps a scale's posterior out of the funnel there.

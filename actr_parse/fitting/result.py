@@ -13,7 +13,7 @@ from actr_parse.arrays import Floats
 from actr_parse.data.tables import write_table
 from actr_parse.files import StrPath, sha256
 from actr_parse.reading.fitted import RESIDUAL, read_summary, stored_file
-from actr_parse.reading.model import ReadingModel, load_model
+from actr_parse.reading.model.definition import ReadingModel, load_model
 
 SAVED_DRAWS = 200
 HIGH_PARETO_K = 0.7

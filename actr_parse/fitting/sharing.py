@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from actr_parse.compiled import compiled
-from actr_parse.reading.tape import Codes, Slots, Tape
+from actr_parse.reading.schedule.tape import Codes, Slots, Tape
 
 
 @compiled

@@ -22,7 +22,7 @@ from actr_parse.fitting.problem import Problem
 from actr_parse.fitting.sampling import Sample, SamplerSettings
 from actr_parse.jobs import run_parts
 from actr_parse.progress import say
-from actr_parse.reading.agent import ImpossibleTime
+from actr_parse.reading.simulation.agent import ImpossibleTime
 from actr_parse.reading.task import Task
 
 NOISY_RUNS = 8

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from actr_parse.trees.node import Node, tagged_words
 
 if TYPE_CHECKING:
-    from actr_parse.data.treebanks import Treebank
+    from actr_parse.data.corpora.treebanks import Treebank
 
 
 def fingerprints(sentences: Iterable[Sequence[str]]) -> NDArray[np.uint64]:

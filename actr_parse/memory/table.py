@@ -14,7 +14,7 @@ from actr_parse.errors import InputError, suggestion
 from actr_parse.memory.activation import base_level
 
 if TYPE_CHECKING:
-    from actr_parse.memory.index import Index
+    from actr_parse.memory.top_k import Index
 
 
 MAX_WEIGHT = 1e6
@@ -72,7 +72,7 @@ class ChunkTable:
 
     @cached_property
     def index(self) -> "Index":
-        from actr_parse.memory.index import build_index  # numba is slow to import
+        from actr_parse.memory.top_k import build_index  # numba is slow to import
 
         kinds = self.outcome_kinds[self.outcomes]
         return build_index(self.values, self.base, self.outcomes, kinds, self.sources)
@@ -100,7 +100,7 @@ class ChunkTable:
         skip: ArrayLike | None = None,
     ) -> tuple[Ints, Floats]:
         """The k most active chunks for each row of `queries`, best first, and their activations."""
-        from actr_parse.memory.index import ANY, NO_SOURCE, retrieve_each
+        from actr_parse.memory.top_k import ANY, NO_SOURCE, retrieve_each
 
         rows = np.ascontiguousarray(queries, np.int32)
         weights = np.ascontiguousarray(self.weights if weights is None else weights, float)

@@ -19,7 +19,7 @@ def process(text: Text, memory: Memory, settings: ParserSettings, jobs: int | No
     words = pd.concat([part.words for part in parts])
     predicted = [part.token_probabilities for part in parts if part.token_probabilities is not None]
     if predicted:  # priming reaches across sentences, and so across parts
-        from actr_parse.parsing.priming import primed_surprisal
+        from actr_parse.parsing.left_corner.priming import primed_surprisal
 
         words["surprisal"] = primed_surprisal(text, np.concatenate(predicted))
     return Parse(

@@ -24,7 +24,7 @@ def system_module(system: str) -> ModuleType:
     """A module with `parse_sentences`, `process_sentences` and `explain`."""
     if system not in SYSTEMS:
         raise InputError(f"There is no transition system '{system}'. {suggestion(system, SYSTEMS)}")
-    return import_module(f"actr_parse.parsing.{system.replace('-', '_')}")
+    return import_module(f"actr_parse.parsing.{system.replace('-', '_')}.parser")
 
 
 def as_seen(sentence: Sentence, settings: ParserSettings) -> Sentence:

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from actr_parse.data.frequency import word_frequency
 from actr_parse.data.text import KEYS, Text
-from actr_parse.data.tokens import word_length
+from actr_parse.language.frequency import word_frequency
+from actr_parse.language.tokens import word_length
 from actr_parse.memory.activation import DECAY, base_level
 from actr_parse.parsing.result import Parse
-from actr_parse.reading.decay import STEP_FACTS
-from actr_parse.reading.model import ReadingModel
+from actr_parse.reading.model.decay import STEP_FACTS
+from actr_parse.reading.model.definition import ReadingModel
 
 PRACTISED_WORDS = 1000
 LINKS = ("filler", "last_use", "second_last_use")

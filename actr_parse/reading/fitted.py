@@ -15,8 +15,8 @@ from actr_parse.errors import InputError
 from actr_parse.files import StrPath, read_text, sha256
 from actr_parse.memory.store import Memory, load_memory
 from actr_parse.progress import say
-from actr_parse.reading.model import ReadingModel, load_model
-from actr_parse.reading.settings import PYACTR_NUMBERS
+from actr_parse.reading.model.definition import ReadingModel, load_model
+from actr_parse.reading.model.settings import PYACTR_NUMBERS
 from actr_parse.reading.task import NeedsSimulation, Task
 
 FORMAT_VERSION = 1

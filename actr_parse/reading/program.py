@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 
 from actr_parse.errors import InputError, suggestion
-from actr_parse.reading import formula as fx
-from actr_parse.reading.decay import STEP_FACTS, base_level_formula
 from actr_parse.reading.facts import CHUNK_SLOTS, LEFT_CORNER_FACTS, LINKS, Facts
-from actr_parse.reading.formula import Formula
-from actr_parse.reading.model import ReadingModel, located
-from actr_parse.reading.productions import Production, parse_chunk, parse_production, slots
-from actr_parse.reading.settings import PYACTR_NUMBERS, Usage, check_all_take_effect
-from actr_parse.reading.validation import check_chunk, check_production, check_settings
+from actr_parse.reading.model import formula as fx
+from actr_parse.reading.model.decay import STEP_FACTS, base_level_formula
+from actr_parse.reading.model.definition import ReadingModel, located
+from actr_parse.reading.model.formula import Formula
+from actr_parse.reading.model.productions import Production, parse_chunk, parse_production, slots
+from actr_parse.reading.model.settings import PYACTR_NUMBERS, Usage, check_all_take_effect
+from actr_parse.reading.model.validation import check_chunk, check_production, check_settings
 
 NOISE = "retrieval noise"  # no formula can spell it, so no model can clash with it
 PROCESSES = ("visual", "lexical", "parsing", "wh", "reanalysis", "rules", "key")

@@ -17,17 +17,17 @@ from actr_parse.parsing.process import process
 from actr_parse.parsing.result import Parse
 from actr_parse.parsing.settings import ParserSettings
 from actr_parse.progress import say
-from actr_parse.reading import simulation
-from actr_parse.reading.agent import MAX_SECONDS
-from actr_parse.reading.agreement import largest_difference_ms
-from actr_parse.reading.decay import step_frequency
-from actr_parse.reading.diagnosis import why_never
 from actr_parse.reading.facts import gather_facts
-from actr_parse.reading.model import ReadingModel, load_model, located
+from actr_parse.reading.model.decay import step_frequency
+from actr_parse.reading.model.definition import ReadingModel, load_model, located
 from actr_parse.reading.program import PYACTR_NUMBERS, Program
-from actr_parse.reading.recorder import NeedsSimulation
-from actr_parse.reading.recording import Recording
-from actr_parse.reading.schedule import Schedule
+from actr_parse.reading.schedule.agreement import largest_difference_ms
+from actr_parse.reading.schedule.recorder import NeedsSimulation
+from actr_parse.reading.schedule.recording import Recording
+from actr_parse.reading.schedule.times import Schedule
+from actr_parse.reading.simulation import run as simulation
+from actr_parse.reading.simulation.agent import MAX_SECONDS
+from actr_parse.reading.simulation.diagnosis import why_never
 from actr_parse.reading.timeline import Reading, time_by_process
 
 __all__ = ["NeedsSimulation", "Reading", "Task", "parser_settings", "prepare"]

@@ -6,11 +6,11 @@ import numpy as np
 from measuring import cpu_seconds
 
 import actr_parse
-from actr_parse.analysis.rivals import rival_table
-from actr_parse.analysis.rivals.ngram import train_kneser_ney
-from actr_parse.analysis.rivals.training_data import training_sentences
-from actr_parse.data.selection import select_items
 from actr_parse.data.stimuli import load_text
+from actr_parse.data.stimuli.selection import select_items
+from actr_parse.predictors import rival_table
+from actr_parse.predictors.ngram import train_kneser_ney
+from actr_parse.predictors.training_data import training_sentences
 
 
 def measure() -> Iterator[dict]:

@@ -13,9 +13,9 @@ import pandas as pd
 
 import actr_parse
 from actr_parse.analysis.garden_path import PAPER_PAIRS
+from actr_parse.data.corpora.treebanks import load_treebank
 from actr_parse.data.stimuli import load_text
 from actr_parse.data.text import KEYS
-from actr_parse.data.treebanks import load_treebank
 from actr_parse.trees.node import to_text
 
 WORDS = {"one": 1, "usual": 10_000, "large": 100_000}

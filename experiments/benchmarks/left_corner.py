@@ -6,14 +6,14 @@ import numpy as np
 from measuring import cpu_seconds
 
 import actr_parse
+from actr_parse.data.corpora.treebanks import load_treebank
 from actr_parse.data.stimuli import load_text
-from actr_parse.data.treebanks import load_treebank
-from actr_parse.memory.focus import boltzmann_shares, spreading
+from actr_parse.memory.shares import boltzmann_shares, spreading
 from actr_parse.memory.store import load_memory
-from actr_parse.parsing.left_corner_parser import WIDTH, parser_for
+from actr_parse.parsing.left_corner.prepared import WIDTH, parser_for
 from actr_parse.parsing.process import process
 from actr_parse.parsing.settings import ParserSettings
-from actr_parse.transitions import left_corner_state as state
+from actr_parse.transitions.left_corner import state
 
 PLAIN_SCANS = 30
 

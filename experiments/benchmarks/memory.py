@@ -7,8 +7,8 @@ import numpy as np
 from measuring import command, cpu_seconds
 
 import actr_parse
+from actr_parse.data.corpora.treebanks import load_treebank
 from actr_parse.data.text import Sentence
-from actr_parse.data.treebanks import load_treebank
 from actr_parse.memory.store import load_memory
 from actr_parse.parsing.settings import ParserSettings
 from actr_parse.parsing.systems import parse_sentences

@@ -13,9 +13,9 @@ WIDTH = 100
 def _search_row():
     import torch
 
-    from actr_parse.neural.parser import BATCH_PARSES
-    from actr_parse.neural.reference import plain_search
-    from actr_parse.neural.storage import load_parser
+    from actr_parse.parsing.neural.parser import BATCH_PARSES
+    from actr_parse.parsing.neural.reference import plain_search
+    from actr_parse.parsing.neural.storage import load_parser
 
     parser = load_parser(bundled("models") / "parser.safetensors")
     depth = parser.settings.max_depth

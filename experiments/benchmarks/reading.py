@@ -5,7 +5,7 @@ import time
 import numpy as np
 
 from actr_parse.commands.read import reading_task
-from actr_parse.reading import tape
+from actr_parse.reading.schedule import tape
 
 REPEATS = 200
 

@@ -9,7 +9,7 @@ from measuring import cpu_seconds
 from actr_parse import garden_path
 from actr_parse.analysis.garden_path import PAPER_PAIRS
 from actr_parse.data.corpora import corpus_path
-from actr_parse.data.treebanks import load_treebank
+from actr_parse.data.corpora.treebanks import load_treebank
 from actr_parse.trees.read import read_trees
 
 COPIES = 100

@@ -2,12 +2,12 @@ import math
 
 import pytest
 
-from actr_parse.analysis.rivals import rival_table
-from actr_parse.analysis.rivals.boston import State, advance, worst_costs_ms
 from actr_parse.data.stimuli import load_text
 from actr_parse.errors import InputError
-from actr_parse.transitions.left_corner import oracle
-from actr_parse.trees.heads import head_index
+from actr_parse.language.heads import head_index
+from actr_parse.predictors import rival_table
+from actr_parse.predictors.boston import State, advance, worst_costs_ms
+from actr_parse.transitions.left_corner.decisions import oracle
 from actr_parse.trees.read import parse_trees
 
 SIMPLE = "(ROOT (S (NP (DT the) (NN dog)) (VP (VBD barked)) (. .)))"

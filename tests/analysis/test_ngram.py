@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from actr_parse.analysis.rivals import rival_table, rival_trees
-from actr_parse.analysis.rivals.ngram import discounts, train_kneser_ney
 from actr_parse.data.stimuli import load_text
 from actr_parse.errors import InputError
+from actr_parse.predictors import rival_table, rival_trees
+from actr_parse.predictors.ngram import discounts, train_kneser_ney
 
 SENTENCE = st.lists(st.sampled_from("abcd"), min_size=1, max_size=7)
 ARPA = """\\data\\

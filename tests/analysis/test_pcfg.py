@@ -6,13 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from actr_parse.analysis.rivals import pcfg, pcfg_training, rival_table, rival_trees
-from actr_parse.analysis.rivals.pcfg_grammar import load_grammar, save_grammar
-from actr_parse.analysis.rivals.pcfg_search import make_tables
-from actr_parse.analysis.rivals.pcfg_training import Training, train_grammar
 from actr_parse.data.stimuli import load_text
 from actr_parse.data.text import Sentence
 from actr_parse.errors import InputError
+from actr_parse.parsing.pcfg import parser as pcfg
+from actr_parse.parsing.pcfg import training as pcfg_training
+from actr_parse.parsing.pcfg.grammar import load_grammar, save_grammar
+from actr_parse.parsing.pcfg.search import make_tables
+from actr_parse.parsing.pcfg.training import Training, train_grammar
+from actr_parse.predictors import rival_table, rival_trees
 from actr_parse.trees.node import tagged_words, to_text
 from actr_parse.trees.read import parse_trees
 

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from actr_parse.data.stimuli import load_text
-from actr_parse.data.tokens import tokenise
 from actr_parse.language.case import as_typed, ordinary_case
+from actr_parse.language.tokens import tokenise
 from actr_parse.trees.node import Node, tagged_words
 
 GARDEN_PATHS = Path(__file__).parents[2] / "experiments" / "model_written_garden_paths.csv"

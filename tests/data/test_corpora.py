@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from actr_parse.data import corpora as named
-from actr_parse.data import downloads
+from actr_parse.data.corpora import downloads
 from actr_parse.errors import InputError
 
 HELLO_BLOB_ID = "ce013625030ba8dba906f756967f9e9ca394464a"  # echo hello | git hash-object --stdin

@@ -10,7 +10,7 @@ from actr_parse.errors import InputError
 @pytest.fixture
 def tiny_stories(tmp_path, monkeypatch):
     """One invented story in the corpus's layout."""
-    from actr_parse.data import downloads, natural_stories
+    from actr_parse.data.corpora import downloads, natural_stories
 
     files = dict.fromkeys((pin.path for pin in downloads.pins("natural-stories")), "")
     files[natural_stories.WORDS] = "word\tzone\titem\n'Dogs\t1\t1\ncan't\t2\t1\nfly.'\t3\t1\n"

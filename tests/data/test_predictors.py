@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-from actr_parse.data.predictors import attach_columns
 from actr_parse.data.stimuli import load_text
+from actr_parse.data.stimuli.predictors import attach_columns
 from actr_parse.errors import InputError
 
 TEXT = load_text("NA is here.")

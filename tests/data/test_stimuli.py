@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from actr_parse.data.selection import select_items
 from actr_parse.data.stimuli import load_text
+from actr_parse.data.stimuli.selection import select_items
 from actr_parse.errors import InputError
 from actr_parse.trees.node import tagged_words, to_nltk
 from actr_parse.trees.read import parse_trees
@@ -29,7 +29,9 @@ def test_awkward_stimuli(samples):
 
 @given(st.lists(st.text(max_size=30), min_size=1).filter(lambda lines: "".join(lines).strip()))
 def test_every_displayed_word_has_one_row_and_some_tokens(lines):
-    with patch("actr_parse.data.layout.first_foreign", return_value=None):  # these are no English
+    with patch(
+        "actr_parse.data.stimuli.layout.first_foreign", return_value=None
+    ):  # these are no English
         text = load_text(lines)
     assert cells(text) == [
         (item, zone, word)

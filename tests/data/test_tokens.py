@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from actr_parse.data.frequency import UNKNOWN_FREQUENCY, word_frequency, zipf
-from actr_parse.data.tokens import detokenise, sentence_ends, tokenise
+from actr_parse.language.frequency import UNKNOWN_FREQUENCY, word_frequency, zipf
+from actr_parse.language.tokens import detokenise, sentence_ends, tokenise
 
 
 @pytest.mark.parametrize(

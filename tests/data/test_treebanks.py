@@ -5,7 +5,7 @@ from pathlib import Path
 import nltk
 import pytest
 
-from actr_parse.data.treebanks import load_treebank
+from actr_parse.data.corpora.treebanks import load_treebank
 from actr_parse.errors import InputError
 from actr_parse.trees.node import leaves, tagged_words
 

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import integrate, stats
 
-from actr_parse.data.observed import ReadingTimes
 from actr_parse.data.stimuli import load_text
+from actr_parse.data.times.observed import ReadingTimes
 from actr_parse.errors import InputError
 from actr_parse.fitting.density import Graph
 from actr_parse.fitting.libraries import nutpie, quietly
@@ -19,9 +19,9 @@ from actr_parse.fitting.observations import choose_observations
 from actr_parse.fitting.priors import read_prior
 from actr_parse.fitting.problem import NO_READERS, Problem
 from actr_parse.fitting.sharing import split
-from actr_parse.reading import schedule
-from actr_parse.reading.arranging import arranged
-from actr_parse.reading.tape import ADD, MAXIMUM, MULTIPLY, SQRT, Tape, forward, workspace
+from actr_parse.reading.schedule import times as schedule
+from actr_parse.reading.schedule.arranging import arranged
+from actr_parse.reading.schedule.tape import ADD, MAXIMUM, MULTIPLY, SQRT, Tape, forward, workspace
 from actr_parse.reading.task import prepare
 
 

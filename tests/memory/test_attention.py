@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from actr_parse.memory.attention import Attention, Evidence, fit_attention, learn_attention
 from actr_parse.memory.table import make_table
+from actr_parse.memory.top_k_weights import Attention, Evidence, fit_attention, learn_attention
 
 
 def test_weights_and_noise_are_recovered_from_retrievals_that_they_made():

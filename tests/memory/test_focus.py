@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from numba import njit
 
 from actr_parse.hashing import empty_cache
-from actr_parse.memory import focus
-from actr_parse.memory.focus_attention import Examples, learn_focused
+from actr_parse.memory import shares as focus
+from actr_parse.memory.share_weights import Examples, learn_focused
 from actr_parse.memory.table import make_table
 
 STRENGTH = 9.0

@@ -3,9 +3,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from actr_parse.neural.settings import Settings
+from actr_parse.language.penn.normalise import normalise
+from actr_parse.parsing.neural.settings import Settings
 from actr_parse.trees.node import to_text
-from actr_parse.trees.normalise import normalise
 from actr_parse.trees.read import parse_trees
 
 torch = pytest.importorskip("torch")
@@ -59,8 +59,8 @@ def toy(tmp_path_factory):
 @pytest.fixture(scope="session")
 def untrained(toy):
     """Make a parser with random weights, in double precision."""
-    from actr_parse.neural.decisions import derive
-    from actr_parse.neural.examples import new_parser
+    from actr_parse.parsing.neural.decisions import derive
+    from actr_parse.parsing.neural.examples import new_parser
 
     def make(**changes):
         settings = replace(Settings(**SMALL), **changes)

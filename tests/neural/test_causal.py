@@ -9,10 +9,10 @@ torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
 tokenizers = pytest.importorskip("tokenizers")
 
-from actr_parse.analysis.rivals import rival_table  # noqa: E402
 from actr_parse.data.stimuli import load_text  # noqa: E402
 from actr_parse.errors import InputError  # noqa: E402
-from actr_parse.neural.causal import load_causal_model, windows, word_surprisals  # noqa: E402
+from actr_parse.predictors import rival_table  # noqa: E402
+from actr_parse.predictors.language_models import load_causal_model, windows, word_surprisals  # noqa: E402
 
 WINDOW = 32
 

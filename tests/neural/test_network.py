@@ -3,11 +3,11 @@ import math
 import pytest
 import torch
 
-from actr_parse.neural.decisions import derive
-from actr_parse.neural.layers import CoupledLSTM
-from actr_parse.neural.losses import reinforce_loss
-from actr_parse.neural.settings import PRESETS
-from actr_parse.transitions.left_corner import NULL
+from actr_parse.parsing.neural.decisions import derive
+from actr_parse.parsing.neural.layers import CoupledLSTM
+from actr_parse.parsing.neural.losses import reinforce_loss
+from actr_parse.parsing.neural.settings import PRESETS
+from actr_parse.transitions.left_corner.decisions import NULL
 
 
 def test_the_coupled_gates_by_hand():

@@ -7,13 +7,13 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from actr_parse.neural import measures
-from actr_parse.neural.decisions import END_ID, NULL_ID, derive
-from actr_parse.neural.reference import plain_search
-from actr_parse.neural.spelling import CASES
-from actr_parse.neural.storage import load_parser
-from actr_parse.neural.vocabulary import UNKNOWN
-from actr_parse.transitions.left_corner import NULL, depths, oracle
+from actr_parse.parsing.neural import measures
+from actr_parse.parsing.neural.decisions import END_ID, NULL_ID, derive
+from actr_parse.parsing.neural.reference import plain_search
+from actr_parse.parsing.neural.spelling import CASES
+from actr_parse.parsing.neural.storage import load_parser
+from actr_parse.parsing.neural.vocabulary import UNKNOWN
+from actr_parse.transitions.left_corner.decisions import NULL, depths, oracle
 from actr_parse.trees.node import tagged_words
 
 words = st.sampled_from(["the", "dog", "Cat", "bit", "saw", "slept", "zorbing", "3.14", "é"])

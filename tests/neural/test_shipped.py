@@ -2,9 +2,9 @@
 
 import actr_parse
 from actr_parse.files import bundled
-from actr_parse.neural.decisions import derive
-from actr_parse.neural.settings import Settings
-from actr_parse.transitions.left_corner import depths
+from actr_parse.parsing.neural.decisions import derive
+from actr_parse.parsing.neural.settings import Settings
+from actr_parse.transitions.left_corner.decisions import depths
 from actr_parse.trees.node import from_nltk
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import actr_parse
-from actr_parse.neural.storage import load_parser
+from actr_parse.parsing.neural.storage import load_parser
 
 MEASURES = ["surprisal", "syntactic_surprisal", "lexical_surprisal", "entropy", "depth"]
 
@@ -68,7 +68,7 @@ def test_bad_arguments(cli, trained, arguments, cause):
 
 
 def test_without_torch_the_commands_say_what_to_install(cli, trained, toy, tmp_path, monkeypatch):
-    monkeypatch.setattr("actr_parse.neural.find_spec", lambda name: None)
+    monkeypatch.setattr("actr_parse.parsing.neural.find_spec", lambda name: None)
     for arguments in (
         ("surprisal", "the dog slept", "--parser", trained),
         ("parse", "the dog slept", "--parser", trained),

@@ -6,9 +6,9 @@ from safetensors.torch import save_file
 
 import actr_parse
 from actr_parse.errors import InputError
-from actr_parse.neural import losses, storage, training
-from actr_parse.neural.decisions import derive
-from actr_parse.neural.examples import make_examples
+from actr_parse.parsing.neural import losses, storage, training
+from actr_parse.parsing.neural.decisions import derive
+from actr_parse.parsing.neural.examples import make_examples
 
 
 def train(toy, out, **changes):

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from actr_parse.errors import InputError
-from actr_parse.neural.settings import Settings
-from actr_parse.neural.spelling import SPELLING_CLASSES
-from actr_parse.neural.vectors import pretrained_vectors
-from actr_parse.neural.vocabulary import GROUP_SIZE, UNKNOWN, build_vocabulary
+from actr_parse.parsing.neural.settings import Settings
+from actr_parse.parsing.neural.spelling import SPELLING_CLASSES
+from actr_parse.parsing.neural.vectors import pretrained_vectors
+from actr_parse.parsing.neural.vocabulary import GROUP_SIZE, UNKNOWN, build_vocabulary
 
 WORDS = ["cat", "dog", "the", "absent"]
 GLOVE = "cat 1 0.1 0\ndog 1 0.2 0\n. . . 3 2 1\nthe 0 0 1\n"

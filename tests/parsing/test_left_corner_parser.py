@@ -8,21 +8,22 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import actr_parse
+from actr_parse.data.corpora.treebanks import load_treebank
 from actr_parse.data.stimuli import load_text
 from actr_parse.data.text import Sentence
-from actr_parse.data.treebanks import load_treebank
 from actr_parse.errors import InputError
-from actr_parse.memory.focus import spreading
+from actr_parse.memory.shares import spreading
 from actr_parse.memory.store import load_memory
-from actr_parse.parsing import left_corner, priming, reanalysis
 from actr_parse.parsing.explain import explain
-from actr_parse.parsing.left_corner_beam import GUESS, Beams
-from actr_parse.parsing.left_corner_parser import Parser
-from actr_parse.parsing.left_corner_pruning import most_probable
+from actr_parse.parsing.left_corner import parser as left_corner
+from actr_parse.parsing.left_corner import priming, reanalysis
+from actr_parse.parsing.left_corner.beam import GUESS, Beams
+from actr_parse.parsing.left_corner.prepared import Parser
+from actr_parse.parsing.left_corner.pruning import most_probable
 from actr_parse.parsing.process import process
 from actr_parse.parsing.settings import ParserSettings
-from actr_parse.transitions import left_corner_state as state
-from actr_parse.transitions.left_corner import MAX_DEPTH, depths
+from actr_parse.transitions.left_corner import state
+from actr_parse.transitions.left_corner.decisions import MAX_DEPTH, depths
 from actr_parse.trees.node import tagged_words, to_text
 from actr_parse.trees.read import parse_trees
 

@@ -5,9 +5,10 @@ from pathlib import Path
 import pytest
 
 import actr_parse
-from actr_parse.data.treebanks import load_treebank
+from actr_parse.data.corpora.treebanks import load_treebank
 from actr_parse.memory.store import load_memory
-from actr_parse.parsing import shift_reduce_harvest, systems
+from actr_parse.parsing import systems
+from actr_parse.parsing.shift_reduce import harvest as shift_reduce_harvest
 from actr_parse.trees.node import to_text
 
 SMALL = Path(__file__).parent.parent / "memory" / "small.mrg"

@@ -9,20 +9,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import actr_parse
+from actr_parse.data.corpora.treebanks import load_treebank
 from actr_parse.data.stimuli import load_text
 from actr_parse.data.text import Sentence, Text
-from actr_parse.data.treebanks import load_treebank
+from actr_parse.language.lemmas import lemma
+from actr_parse.language.penn.normalise import bare
 from actr_parse.memory.store import load_memory
 from actr_parse.parsing.explain import explain
 from actr_parse.parsing.process import lookahead_activation, process
 from actr_parse.parsing.settings import ParserSettings
-from actr_parse.parsing.shift_reduce_parser import Parser
+from actr_parse.parsing.shift_reduce.prepared import Parser
 from actr_parse.parsing.systems import parse_sentences
-from actr_parse.transitions import shift_reduce as sr
-from actr_parse.transitions import shift_reduce_state as state
-from actr_parse.trees.lemmas import lemma
+from actr_parse.transitions.shift_reduce import state
+from actr_parse.transitions.shift_reduce import steps as sr
 from actr_parse.trees.node import tagged_words
-from actr_parse.trees.normalise import bare
 from actr_parse.trees.read import parse_trees
 
 SMALL = Path(__file__).parent.parent / "memory" / "small.mrg"

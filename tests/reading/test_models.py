@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import actr_parse
 from actr_parse import InputError, load_model
 from actr_parse.files import bundled
-from actr_parse.reading import formula as fx
+from actr_parse.reading.model import formula as fx
 
 SENTENCE = "The dog barked, twice."
 

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from actr_parse.commands.read import reading_task
-from actr_parse.reading import tape
-from actr_parse.reading.model import load_model
+from actr_parse.reading.model.definition import load_model
+from actr_parse.reading.schedule import tape
 from actr_parse.reading.task import NeedsSimulation
 
 MODELS = ["paper", "wrap-up", "interference", "reader"]

@@ -10,10 +10,10 @@ import actr_parse
 from actr_parse import InputError, load_model
 from actr_parse.commands.read import reading_task
 from actr_parse.memory.activation import LIFETIME_S, LIFETIME_WORDS, base_level
-from actr_parse.reading import formula as fx
-from actr_parse.reading import schema
-from actr_parse.reading.decay import base_level_formula
-from actr_parse.reading.schema import extended
+from actr_parse.reading.model import formula as fx
+from actr_parse.reading.model import schema
+from actr_parse.reading.model.decay import base_level_formula
+from actr_parse.reading.model.schema import extended
 from actr_parse.reading.task import prepare
 
 TEXT = "The keys to the door that he said was old were lost."

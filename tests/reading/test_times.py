@@ -10,7 +10,7 @@ from nltk import Tree
 
 import actr_parse
 from actr_parse.commands.read import reading_task
-from actr_parse.reading.model import load_model
+from actr_parse.reading.model.definition import load_model
 
 
 def parts(words):

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from actr_parse.transitions import left_corner as lc
-from actr_parse.transitions.left_corner_binarise import to_the_left, to_the_right
+from actr_parse.transitions.left_corner import decisions as lc
+from actr_parse.transitions.left_corner.binarise import to_the_left, to_the_right
 from actr_parse.trees.node import Node
 
 

@@ -1,9 +1,9 @@
 import pytest
 
-from actr_parse.data.treebanks import load_treebank
-from actr_parse.transitions.left_corner_gaps import derivation, derived_tree, partial_trees
+from actr_parse.data.corpora.treebanks import load_treebank
+from actr_parse.language.penn.normalise import bare, normalise
+from actr_parse.transitions.left_corner.steps import derivation, derived_tree, partial_trees
 from actr_parse.trees.node import to_text
-from actr_parse.trees.normalise import bare, normalise
 from actr_parse.trees.read import parse_trees
 
 TREES = {

@@ -3,12 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from actr_parse.data.treebanks import load_treebank
+from actr_parse.data.corpora.treebanks import load_treebank
+from actr_parse.language.lemmas import lemma
 from actr_parse.memory.table import Symbols
-from actr_parse.parsing.shift_reduce_presets import PAPER
-from actr_parse.transitions import shift_reduce as sr
-from actr_parse.transitions import shift_reduce_state as state
-from actr_parse.trees.lemmas import lemma
+from actr_parse.parsing.shift_reduce.presets import PAPER
+from actr_parse.transitions.shift_reduce import state
+from actr_parse.transitions.shift_reduce import steps as sr
 from actr_parse.trees.node import Node, tagged_words, to_text
 from actr_parse.trees.read import parse_trees
 

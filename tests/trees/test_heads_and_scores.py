@@ -1,7 +1,7 @@
 import pytest
 
-from actr_parse.trees.heads import head_index
-from actr_parse.trees.lemmas import lemma
+from actr_parse.language.heads import head_index
+from actr_parse.language.lemmas import lemma
 from actr_parse.trees.read import parse_trees
 from actr_parse.trees.score import bracket_counts, precision_recall_f1
 

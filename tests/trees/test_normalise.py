@@ -3,12 +3,12 @@ from collections import Counter
 
 import pytest
 
-from actr_parse.data.treebanks import load_treebank
+from actr_parse.data.corpora.treebanks import load_treebank
+from actr_parse.language.penn.normalise import bare, normalise
+from actr_parse.language.penn.traces import restore_gaps
 from actr_parse.trees.node import EMPTY, Node, leaves, to_text
-from actr_parse.trees.normalise import bare, normalise
 from actr_parse.trees.read import parse_trees, read_trees
 from actr_parse.trees.score import bracket_counts
-from actr_parse.trees.traces import restore_gaps
 
 
 def tree(text):

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from actr_parse.errors import InputError
+from actr_parse.language.penn.normalise import bare, normalise
 from actr_parse.trees.node import MAX_NESTING, Node, from_nltk, tagged_words, to_nltk, to_text
-from actr_parse.trees.normalise import bare, normalise
 from actr_parse.trees.read import MAX_TREE_TOKENS, parse_trees, read_trees
 
 LABELS = st.sampled_from(["S", "NP-SBJ-1", "VP", "NN", ",", "HYPH", "NML", "CODE", '"', "EDITED"])

@@ -1,0 +1,1 @@
+"""The Penn Treebank's annotation, to which every English treebank is brought."""

@@ -1,0 +1,1 @@
+"""The left-corner parser, whose every step is a retrieval from memory."""

@@ -1,0 +1,81 @@
+"""The left-corner parser's retrievals, chunk by chunk, and its store after each token."""
+
+import numpy as np
+
+from actr_parse.arrays import Ints
+from actr_parse.data.text import Sentence
+from actr_parse.memory.shares import spreading
+from actr_parse.memory.store import Memory
+from actr_parse.parsing.left_corner import reanalysis
+from actr_parse.parsing.left_corner.beam import history, preferred
+from actr_parse.parsing.left_corner.prepared import Parser, parser_for
+from actr_parse.parsing.records import Retrieval, RetrievedChunk, TokenExplanation, named_cues
+from actr_parse.parsing.settings import ParserSettings
+from actr_parse.transitions.left_corner import state
+from actr_parse.transitions.left_corner.steps import partial_trees
+
+CHUNKS_SHOWN = 3
+
+
+def explain(sentence: Sentence, memory: Memory, settings: ParserSettings) -> list[TokenExplanation]:
+    """Each token's steps in the parse that is preferred just after it, or in the gold tree.
+
+    A token that forces reanalysis had its tag sought in the parse that it overturned.
+    """
+    parser = parser_for(memory, settings)
+    ends = range(1, len(sentence.tokens) + 1)
+    held = parser.gold_states(sentence, settings)
+    misled = {}
+    if held is None:
+        beams = parser.search(sentence)
+        held, rows = beams.held, [preferred(beams, end) for end in ends]
+        overturned = reanalysis.overturns(parser.grammar, beams)
+        for found in reanalysis.reanalyses(parser.grammar, beams, overturned):
+            misled[found.token] = held[preferred(beams, found.token)]
+    else:
+        rows = list(ends)
+    contexts = state.contexts_of(parser.grammar, held, np.array(rows), np.arange(len(rows)))
+    for place, garden_path in misled.items():
+        contexts[place, state.TAG_STEP] = garden_path
+    explanations = []
+    for place, needed in enumerate(state.retrieved(contexts)):
+        steps = parser.named(held[history(held, rows[place], place + 1)], sentence)
+        # Memory splits some of the treebank's tags, and the chunks propose the finer ones.
+        taken = parser.label(held[rows[place], state.LAST_TAG]), *steps[-1].names[1:]
+        asked = tuple(
+            _retrieval(parser, step, contexts[place, step], taken[step])
+            for step in np.flatnonzero(needed).tolist()
+        )
+        token, row = sentence.tokens[place], sentence.rows[place]
+        explanations.append(
+            TokenExplanation(token, row, steps[-1].tag, partial_trees(steps), asked)
+        )
+    return explanations
+
+
+def _retrieval(parser: Parser, step: int, context: Ints, taken: str) -> Retrieval:
+    """The best chunk for the step that was taken, and the best of all, most active first."""
+    name, decider = state.STEPS[step], parser.deciders[step]
+    table, query = parser.tables[name], context[decider.slots]
+    spread = spreading(decider.chunks, query)
+    activation = table.base + spread.sum(axis=1)
+    required = decider.chunks.required
+    competing = np.flatnonzero((table.values[:, :required] == query[:required]).all(axis=1))
+    ranked = competing[np.argsort(-activation[competing], kind="stable")]
+    outcome = parser.outcome_of[step].get(parser.symbols.find(taken), -1)
+    winner = ranked[table.outcomes[ranked] == outcome][:1].tolist()
+    shown = list(dict.fromkeys([*winner, *ranked[:CHUNKS_SHOWN].tolist()]))[:CHUNKS_SHOWN]
+    chunks = tuple(
+        RetrievedChunk(
+            step=f"{name} {table.outcome_names[table.outcomes[chunk]] or 'none'}",
+            activation=float(activation[chunk]),
+            base_level=float(table.base[chunk]),
+            count=int(table.counts[chunk]),
+            values=named_cues(table, parser.symbols, table.values[chunk]),
+            spreading=dict(zip(table.cues, spread[chunk].tolist(), strict=True)),
+        )
+        for chunk in sorted(shown, key=lambda chunk: -activation[chunk])
+    )
+    best = float(activation[winner[0]]) if winner else parser.weakest
+    cues = named_cues(table, parser.symbols, query)
+    return Retrieval(f"{name} {taken or 'none'}", best, cues, chunks)

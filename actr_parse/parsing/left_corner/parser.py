@@ -1,0 +1,94 @@
+"""The left-corner memory parser, behind the interface that all transition systems share."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from actr_parse.data.text import Sentence
+from actr_parse.memory.store import Memory
+from actr_parse.parsing.left_corner.beam import Beams, history, preferred
+from actr_parse.parsing.left_corner.explain import explain
+from actr_parse.parsing.left_corner.prepared import Parser, parser_for
+from actr_parse.parsing.left_corner.words import COLUMNS, word_columns
+from actr_parse.parsing.records import Parsed
+from actr_parse.parsing.result import Parse
+from actr_parse.parsing.settings import ParserSettings
+from actr_parse.transitions.left_corner.decisions import Decision
+from actr_parse.transitions.left_corner.steps import derived_tree
+from actr_parse.trees.node import Node
+
+if TYPE_CHECKING:
+    from actr_parse.data.corpora.treebanks import Treebank
+
+__all__ = ["explain", "harvest", "hypotheses", "parse_sentences", "process_sentences"]
+
+
+def harvest(treebank: "Treebank", jobs: int | None = 1) -> Memory:
+    from actr_parse.parsing.left_corner import (
+        harvest as left_corner_harvest,  # reading has no use for it
+    )
+
+    return left_corner_harvest.harvest(treebank, jobs)
+
+
+def _best_tree(parser: Parser, sentence: Sentence, beams: Beams) -> Node:
+    words = len(sentence.tokens)
+    rows = history(beams.held, preferred(beams, words), words)
+    return derived_tree(parser.named(beams.held[rows], sentence))
+
+
+def parse_sentences(
+    sentences: Sequence[Sentence], memory: Memory, settings: ParserSettings
+) -> list[Parsed]:
+    parser, parsed = parser_for(memory, settings), []
+    for sentence in sentences:
+        beams = parser.search(sentence)
+        parsed.append(Parsed(_best_tree(parser, sentence, beams), not beams.finished))
+    return parsed
+
+
+def process_sentences(
+    sentences: Sequence[Sentence], memory: Memory, settings: ParserSettings
+) -> Parse:
+    """`words` is indexed by the displayed rows that the sentences cover."""
+    parser = parser_for(memory, settings)
+    parts, gaps, rebuilt, trees = [], [], [], []
+    for sentence in sentences:
+        beams, gold = parser.search(sentence), parser.gold_states(sentence, settings)
+        words, own_gaps, own_rebuilt = word_columns(parser, sentence, beams, gold)
+        parts.append(words | {"tokens": beams.word_probability})
+        gaps += own_gaps
+        rebuilt += own_rebuilt
+        guided = sentence.tree if gold is not None else None
+        trees.append(guided or _best_tree(parser, sentence, beams))
+    columns = {name: np.concatenate([part[name] for part in parts] or [[]]) for name in COLUMNS}
+    return Parse(
+        pd.DataFrame(columns, index=[row for part in parts for row in part["row"].tolist()]),
+        _table(gaps, row=int, label=str, filler=int),
+        _table(rebuilt, row=int, action=str, label=str, step_activation=float),
+        tuple(trees),
+        np.concatenate([part["tokens"] for part in parts] or [[]]),
+    )
+
+
+def _table(rows: list[tuple], **types: type) -> pd.DataFrame:
+    return pd.DataFrame(rows, columns=list(types)).astype(types)
+
+
+def hypotheses(
+    sentence: Sentence, memory: Memory, settings: ParserSettings
+) -> list[list[tuple[float, list[Decision]]]]:
+    """After each token, the parses held, best first: each one's belief and decisions so far."""
+    parser = parser_for(memory, settings)
+    beams = parser.search(sentence)
+    derivations: list[list[Decision]] = [[]]
+    found = []
+    for place in range(len(sentence.tokens)):
+        first, end = beams.starts[place + 1 : place + 3]
+        for previous, steps in parser.last_steps(beams.held[first:end], sentence, place):
+            derivations.append([*derivations[previous], steps.decision])
+        order = first + np.argsort(-beams.belief[first:end], kind="stable")
+        found.append([(float(beams.belief[row]), derivations[row]) for row in order])
+    return found

@@ -1,0 +1,169 @@
+"""What the left-corner parser did at each displayed word."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from actr_parse.arrays import Floats, Ints
+from actr_parse.compiled import compiled
+from actr_parse.data.text import Sentence
+from actr_parse.memory.activation import lexical_scale
+from actr_parse.memory.shares import attention, most_active
+from actr_parse.parsing.left_corner import reanalysis
+from actr_parse.parsing.left_corner.beam import Beams, Decider, history, preferred
+from actr_parse.parsing.left_corner.prepared import Parser
+from actr_parse.transitions.left_corner import state
+
+Columns = dict[str, Any]
+Row = tuple[Any, ...]
+EAGER = 0.2  # the belief in a gap from which its filler is retrieved
+COLUMNS = (
+    "tag", "action", "label", "activation", "step_activation", "steps", "depth", "closed",
+    "carrying", "surprisal", "syntactic_surprisal", "entropy", "reanalysis_probability",
+    "steps_rebuilt", "failure_probability",
+)  # fmt: skip
+
+
+class Retrievals(NamedTuple):
+    """[token, step]: the steps of some tokens. The word itself is left to the reading model."""
+
+    taken: Ints
+    needed: np.ndarray
+    activation: Floats
+    step_activation: Floats
+
+
+@compiled(makes_arrays=False)
+def _activations(decider: Decider, queries: Ints, taken: Ints, found: Floats) -> None:
+    """For each step, its best chunk's activation and base level, and the cues' total weight."""
+    for i in range(len(taken)):
+        outcome = len(decider.outcomes) - 1
+        while outcome >= 0 and decider.outcomes[outcome] != taken[i]:
+            outcome -= 1
+        found[0, i], found[1, i] = most_active(decider.chunks, queries[i], outcome)
+        found[2, i] = 0
+        for weight in decider.chunks.weights[attention(decider.chunks, queries[i])]:
+            found[2, i] += weight
+
+
+def retrievals(parser: Parser, contexts: Ints, taken: Ints) -> Retrievals:
+    needed = state.retrieved(contexts)
+    needed[:, state.WORD_STEP] = False
+    activation, scaled = np.zeros((2, *needed.shape))
+    for step in np.flatnonzero(needed.any(axis=0)):
+        asked, decider = needed[:, step], parser.deciders[step]
+        queries = contexts[asked, step].take(decider.slots, axis=1)
+        found = np.empty((3, len(queries)))
+        _activations(decider, queries, taken[asked, step], found)
+        full, base = np.maximum(found[:2], parser.weakest)  # a guessed step has no chunk
+        activation[asked, step], scaled[asked, step] = full, lexical_scale(full, base, found[2])
+    return Retrievals(taken, needed, activation, scaled)
+
+
+def _structural_step(parser: Parser, row: Ints) -> tuple[str, str]:
+    """A word projects a new top, or joins the phrase that was awaited."""
+    if row[state.TOOK_TOP] != state.NULL:
+        return "project", parser.category(row[state.TOOK_TOP])
+    return ("join", parser.category(row[state.PHRASE])) if row[state.DEPTH] else ("finish", "")
+
+
+def _rebuilt_steps(parser: Parser, beams: Beams, found: reanalysis.Reanalysis) -> list[Row]:
+    """Each step's kind, label and activation. An empty gap or chain builds nothing."""
+    rows, places = np.array(found.rows), np.arange(found.parting - 1, found.token)
+    contexts = state.contexts_of(parser.grammar, beams.held, rows, places)
+    steps = retrievals(parser, contexts, state.steps_taken(beams.held[rows]))
+    return [
+        (state.STEPS[at[1]], parser.category(steps.taken[at]), steps.step_activation[at])
+        for at in reanalysis.steps_to_rebuild(found)
+        if steps.needed[at] and steps.taken[at]
+    ]
+
+
+def _gaps_of(held: Ints, path: np.ndarray) -> list[tuple[int, Ints]]:
+    return [(token, row) for token, row in enumerate(held[path]) if row[state.TOOK_GAP]]
+
+
+def _gaps(beams: Beams, path: np.ndarray) -> list[tuple[int, Ints]]:
+    """The token at which each filler is retrieved, once, and the state that has its gap.
+
+    Readers fill gaps eagerly, so it is the first token where a gap is a serious option. A gap
+    that was passed over is filled at the word which shows that it was there.
+    """
+    held = beams.held
+    found: dict[int, tuple[int, Ints]] = {}
+    in_gap = beams.belief * (held[:, state.TOOK_GAP] != 0)
+    for token, end in enumerate(beams.starts[2:].tolist()):
+        first = beams.starts[token + 1]
+        rows = history(held, int(path[token]), min(token + 1, reanalysis.REACH))
+        if in_gap[first:end].sum() >= EAGER:
+            rows.append(first + in_gap[first:end].argmax())
+        for row in rows:
+            if held[row, state.TOOK_GAP]:
+                found.setdefault(held[row, state.GAP_FILLER], (token, held[row]))
+    return list(found.values())
+
+
+def word_columns(
+    parser: Parser, sentence: Sentence, beams: Beams, gold: Ints | None
+) -> tuple[Columns, list[Row], list[Row]]:
+    """The sentence's part of a `Parse`: columns of `words`, and rows of `gaps` and `rebuilt`.
+
+    Steps are those of the parse preferred after each word, or of the `gold` states. Belief, and
+    with it surprisal and reanalysis, is always the parser's own.
+    """
+    rows, tokens = np.array(sentence.rows), len(sentence.rows)
+    starts = np.flatnonzero(np.diff(rows, prepend=-1))
+    ends = np.append(starts[1:], tokens)
+    spans = list(zip(starts.tolist(), ends.tolist(), strict=True))
+    if gold is None:
+        held = beams.held
+        path = np.concatenate([history(held, preferred(beams, b), b - a) for a, b in spans])
+    else:
+        held, path = gold, np.arange(1, tokens + 1)
+    states, contexts = held[path], state.contexts_of(parser.grammar, held, path, np.arange(tokens))
+
+    overturned = reanalysis.overturns(parser.grammar, beams)
+    rebuilt, again, failure = [], np.zeros(tokens, int), np.zeros(tokens)
+    for found in reanalysis.reanalyses(parser.grammar, beams, overturned):
+        own, token = _rebuilt_steps(parser, beams, found), found.token
+        rebuilt += [(rows[token], *step) for step in own]
+        again[token] = len(own)
+        failure[token] = reanalysis.failure_probability(overturned.probability[token], found.share)
+        if gold is None:  # the reader met this word on the garden path, and sought its tag there
+            contexts[token, state.TAG_STEP] = held[preferred(beams, token)]
+    steps = retrievals(parser, contexts, state.steps_taken(states))
+    counts = steps.needed.sum(axis=1)
+
+    def total(values: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(values, starts)
+
+    def any_of(probabilities: Floats) -> Floats:
+        return 1 - np.multiply.reduceat(1 - probabilities, starts)
+
+    tags = [step.tag for step in parser.named(states, sentence)]
+    built = [_structural_step(parser, row) for row in states[ends - 1]]
+    lexical = [next((t for t in range(a, b) if tags[t][:1].isalpha()), a) for a, b in spans]
+    words = {
+        "row": rows[starts],
+        "tag": [tags[place] for place in lexical],
+        "action": [action for action, _ in built],
+        "label": [label for _, label in built],
+        "activation": total(steps.activation.sum(axis=1)) / total(counts),
+        "step_activation": total(steps.step_activation.sum(axis=1)) / total(counts),
+        "steps": total(counts),
+        "depth": states[ends - 1, state.DEPTH].astype(int),
+        "closed": total(states[:, state.CLOSED]).astype(int),
+        "carrying": states[ends - 1, state.FILLER] != 0,
+        "surprisal": total(np.log2(1 / beams.word_probability)),
+        "syntactic_surprisal": total(reanalysis.syntactic_surprisal(beams)),
+        "entropy": reanalysis.entropy(beams)[ends - 1],
+        "reanalysis_probability": any_of(overturned.probability),
+        "steps_rebuilt": total(again),
+        "failure_probability": any_of(failure),
+    }
+    filled = _gaps(beams, path) if gold is None else _gaps_of(gold, path)
+    gaps = [
+        (rows[token], parser.category(row[state.TOOK_GAP]), rows[row[state.GAP_FILLER]])
+        for token, row in filled
+    ]
+    return words, gaps, rebuilt

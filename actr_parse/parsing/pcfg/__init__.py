@@ -1,0 +1,1 @@
+"""A left-corner parser with a latent-annotated PCFG."""

@@ -1,0 +1,97 @@
+"""A statistical, depth-bounded left-corner parser, after van Schijndel et al. (2013)."""
+
+from collections.abc import Sequence
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from actr_parse.arrays import Floats
+from actr_parse.data.text import Sentence
+from actr_parse.errors import InputError
+from actr_parse.jobs import PortableFile, run_parts
+from actr_parse.parsing.pcfg.grammar import Grammar, load_grammar
+from actr_parse.parsing.pcfg.search import JOIN, Tables, make_tables, search
+from actr_parse.transitions.left_corner.decisions import END, MAX_DEPTH, NULL, Decision, build_tree
+from actr_parse.trees.node import ROOT, Node
+
+SHIPPED = Path(__file__).with_name("pcfg.safetensors")
+BEAM = 200
+MAX_BEAM = 5000
+MAX_HYPOTHESES = 1_000_000  # tokens of a sentence × beam width; each takes up to 0.7 kB
+SENTENCES_PER_PART = 100
+
+
+class Analysis(NamedTuple):
+    """Per token: surprisal, depth, entropy, and whether the search had to start afresh."""
+
+    tree: Node
+    measures: Floats
+
+
+def analyse(
+    grammar: Grammar,
+    tables: Tables,
+    tokens: Sequence[str],
+    beam: int = BEAM,
+    max_depth: int = MAX_DEPTH,
+    to_the_end: bool = False,
+) -> Analysis:
+    """If no hypothesis survives a token, a new sentence starts there."""
+    rows = np.array([grammar.lexicon.row(token, n == 0) for n, token in enumerate(tokens)])
+    emissions = grammar.lexicon.emissions(rows)
+    measures, start = np.zeros((len(tokens), 4)), 0
+    phrases: list[Node] = []
+    while start < len(tokens):
+        found = search(tables, emissions[start:], beam, max_depth, to_the_end)
+        end = start + len(found.decisions)
+        measures[start:end, :3] = np.c_[-np.log2(found.probability), found.depth, found.entropy]
+        measures[start, 3] = start > 0
+        phrases += build_tree(_decisions(grammar, tokens[start:end], found.decisions)).children
+        start = end
+    return Analysis(Node(ROOT, tuple(phrases)), measures)
+
+
+def _decisions(grammar: Grammar, tokens: Sequence[str], symbols: np.ndarray) -> list[Decision]:
+    labels = grammar.labels
+    return [
+        Decision(
+            token,
+            labels[tag],
+            NULL if top == JOIN else labels[top],
+            END if bottom == JOIN else NULL if bottom >= len(grammar.phrases) else labels[bottom],
+        )
+        for token, (tag, top, bottom) in zip(tokens, symbols, strict=True)
+    ]
+
+
+@lru_cache(maxsize=2)
+def _load(path: Path, modified_ns: int) -> tuple[Grammar, Tables]:
+    grammar = load_grammar(path)
+    return grammar, make_tables(grammar)
+
+
+def _analyse_part(
+    sentences: Sequence[Sequence[str]], file: PortableFile, beam: int, to_the_end: bool
+) -> list[Analysis]:
+    grammar, tables = _load(file.path, file.path.stat().st_mtime_ns)
+    return [analyse(grammar, tables, s, beam, to_the_end=to_the_end) for s in sentences]
+
+
+def analyse_sentences(
+    sentences: Sequence[Sentence], path: Path, beam: int | None, jobs: int | None, to_the_end: bool
+) -> list[Analysis]:
+    beam = BEAM if beam is None else beam
+    if not 1 <= beam <= MAX_BEAM:
+        raise InputError(f"--beam must be from 1 to {MAX_BEAM:,} for pcfg, not {beam}.")
+    tokens = [sentence.tokens for sentence in sentences]
+    longest = max(tokens, key=len)
+    if len(longest) * beam > MAX_HYPOTHESES:
+        raise InputError(
+            f"The sentence that starts '{' '.join(longest[:6])}' has {len(longest):,} tokens. "
+            f"At --beam {beam} the limit is {MAX_HYPOTHESES // beam:,}."
+        )
+    parts = [tokens[n : n + SENTENCES_PER_PART] for n in range(0, len(tokens), SENTENCES_PER_PART)]
+    work = partial(_analyse_part, file=PortableFile(path), beam=beam, to_the_end=to_the_end)
+    return [analysis for part in run_parts(work, parts, jobs, "Parsing") for analysis in part]

@@ -1,0 +1,1 @@
+"""The shift-reduce parser of Dotlačil & de Haan (2021)."""

@@ -1,0 +1,1 @@
+"""A model's run, recorded once and compiled to arithmetic."""

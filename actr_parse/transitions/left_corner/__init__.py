@@ -1,0 +1,1 @@
+"""The left-corner transition system."""

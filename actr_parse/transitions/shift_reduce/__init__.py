@@ -1,0 +1,1 @@
+"""The shift-reduce transition system."""
