@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cache
-from string import punctuation
 from typing import NamedTuple
 
 import numpy as np
@@ -13,38 +12,26 @@ from actr_parse.analysis.formula import Formula, as_call, variable_of
 from actr_parse.data.text import KEYS, Text
 from actr_parse.data.times.observed import ReadingTimes
 from actr_parse.errors import InputError, suggestion
-from actr_parse.language.frequency import zipf
-from actr_parse.language.tokens import word_length
+from actr_parse.language.features import WordFeatures
 
 Source = Callable[[], pd.Series]  # a value for each word; computed only if a formula asks
 
 PLACES = ("item", "zone", "position", "sentence")  # a region has its first word's, not a sum
-_PUNCTUATION = punctuation + "“”‘’…—–"
-
-
-def sentence_of(text: Text) -> pd.Series:
-    """Each word's sentence, counted from 1 through the whole text."""
-    numbers = np.zeros(len(text.words), dtype=int)
-    for number, sentence in enumerate(text.sentences, 1):
-        numbers[list(sentence.rows)] = number
-    return pd.Series(numbers)
 
 
 def word_variables(text: Text) -> dict[str, Source]:
     """What is known of each word without any model."""
-    words = text.words["word"].astype(str)
-    sentence = sentence_of(text)
-    frequency = cache(lambda: pd.Series(zipf(list(words))))
+    features = WordFeatures(text.words, (sentence.rows for sentence in text.sentences))
     return {
         "zone": text.words["zone"].copy,
         "item": lambda: pd.Series(pd.Categorical(text.words["item"], text.words["item"].unique())),
-        "word": lambda: words,
-        "sentence": lambda: sentence,
-        "position": lambda: sentence.groupby(sentence).cumcount() + 1,
-        "length": lambda: words.map(word_length),
-        "frequency": frequency,
-        "rarity": lambda: np.exp(-0.4 * frequency()),
-        "punctuated": lambda: words.str[-1].isin(list(_PUNCTUATION)).astype(float),
+        "word": lambda: features["word"],
+        "sentence": lambda: features["sentence"],
+        "position": lambda: features["position"],
+        "length": lambda: features["length"],
+        "frequency": lambda: features["zipf_frequency"],
+        "rarity": lambda: features["rarity"],
+        "punctuated": lambda: features["ends_in_mark"].astype(float),
     }
 
 

@@ -17,7 +17,6 @@ from actr_parse.analysis.variables import (
     Variables,
     one_of_each,
     own_columns,
-    sentence_of,
     word_variables,
 )
 from actr_parse.commands.compare_predictors import Loader, Predictors, entries
@@ -175,7 +174,7 @@ def _variables(
 
 
 def _exclusions(times: ReadingTimes, preset: presets.Preset) -> tuple[np.ndarray, list[str]]:
-    sentence = sentence_of(times.text)
+    sentence = word_variables(times.text)["sentence"]()
     first, last = (times.observations[end].to_numpy() for end in ("first_row", "last_row"))
     starts, ends = (~sentence.duplicated(end).to_numpy() for end in ("first", "last"))
     earlier = sentence - sentence.groupby(times.text.words["item"]).transform("min")

@@ -9,8 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from actr_parse.data.text import KEYS, Text
-from actr_parse.language.frequency import word_frequency
-from actr_parse.language.tokens import word_length
+from actr_parse.language.features import WordFeatures
 from actr_parse.memory.activation import DECAY, base_level
 from actr_parse.parsing.result import Parse
 from actr_parse.reading.model.decay import STEP_FACTS
@@ -20,29 +19,10 @@ PRACTISED_WORDS = 1000
 LINKS = ("filler", "last_use", "second_last_use")
 CHUNK_SLOTS = ("id", "kind", "nth", "next", "more")  # describe the request, not the word
 
-_CATEGORIES = {
-    "noun": "NN NNS NNP NNPS",
-    "pronoun": "PRP EX",
-    "verb": "VB VBD VBG VBN VBP VBZ MD",
-    "adjective": "JJ JJR JJS",
-    "adverb": "RB RBR RBS RP",
-    "preposition": "IN TO",
-    "determiner": "DT PDT PRP$ CD",
-    "conjunction": "CC",
-    "wh": "WDT WP WP$ WRB",
-}
-_CATEGORY = {tag: category for category, tags in _CATEGORIES.items() for tag in tags.split()}
-_FINITE = ("VBD", "VBP", "VBZ", "MD")
-_NUMBER = dict.fromkeys(("NN", "NNP", "VBZ"), "singular") | dict.fromkeys(("NNS", "NNPS"), "plural")
-_AGREEING = dict.fromkeys(["was", "he", "she", "it"], "singular")
-_AGREEING |= dict.fromkeys(["were", "are", "we", "they"], "plural")
-_CLAUSE_OPENERS = frozenset(
-    "that because while although though if unless whether whereas".split()  # noqa: SIM905
-)
-_MARKS = {",": "comma", ";": "colon", ":": "colon", "—": "dash", "–": "dash", "-": "dash"}
-_MARKS |= dict.fromkeys(".?!…", "stop")
-_EDGES = re.compile(r"^[\W_]+|[\W_]+$")
-_CLOSERS = "\"'”’»)]}"
+_FEATURES = (
+    "form", "length", "punctuation", "punctuated", "category", "nominal", "finite", "number",
+    "sentence", "position", "sentence_start", "sentence_end", "role",
+)  # fmt: skip
 # A user's own `surprisal` column keeps its name. A shift-reduce memory gives none of these.
 _LEFT_CORNER = {
     "surprisal": "memory_surprisal",
@@ -124,9 +104,11 @@ def gather_facts(text: Text, parse: Parse, model: ReadingModel, step_frequency: 
     words["gaps"] = np.bincount(parse.gaps["row"].astype(int), minlength=len(words))
     words["gap"] = words["gaps"] > 0
     words["reanalysis"] = words["row"].isin(parse.rebuilt["row"])
-    _add_spelling(words)
+    features = WordFeatures(words, (sentence.rows for sentence in text.sentences))
+    words = words.assign(**{name: features[name] for name in _FEATURES})
+    words["frequency"] = features["relative_frequency"]
     words["base_level"] = base_level(words["frequency"].to_numpy(), decay)
-    _add_position(words, text, model.file.practice)
+    _add_experience(words, text, model.file.practice)
     own = {}
     for column in text.words.columns.drop(KEYS):
         name = re.sub(r"\W+", "_", str(column).lower(), flags=re.ASCII).strip("_") or "column"
@@ -143,34 +125,12 @@ def gather_facts(text: Text, parse: Parse, model: ReadingModel, step_frequency: 
     return Facts({"word": words.assign(**own), **entries}, tuple(own), decay, step_frequency)
 
 
-def _add_spelling(words: pd.DataFrame) -> None:
-    shown = words["word"].tolist()
-    words["form"] = [_EDGES.sub("", word).lower().replace("’", "'") or word for word in shown]
-    words["length"] = [word_length(word) for word in shown]
-    words["punctuation"] = [_MARKS.get(word.rstrip(_CLOSERS)[-1:], "none") for word in shown]
-    words["punctuated"] = words["punctuation"] != "none"
-    words["frequency"] = word_frequency(shown)
-    words["category"] = words["tag"].map(_CATEGORY).fillna("other")
-    words["nominal"] = words["category"].isin(["noun", "pronoun"])
-    words["finite"] = words["tag"].isin(_FINITE)
-    words["number"] = words["form"].map(_AGREEING).fillna(words["tag"].map(_NUMBER))
+def _add_experience(words: pd.DataFrame, text: Text, practice: float | None) -> None:
+    """What the reader has met earlier in the item."""
     uses = words.groupby(["item", "form"], sort=False)["row"]
     words["earlier_uses"] = uses.cumcount()
     words["last_use"] = uses.shift(1, fill_value=-1)
     words["second_last_use"] = uses.shift(2, fill_value=-1)
-
-
-def _add_position(words: pd.DataFrame, text: Text, practice: float | None) -> None:
-    words["sentence"] = np.searchsorted([s.rows[0] for s in text.sentences], words["row"], "right")
-    sentences = words.groupby("sentence")
-    words["position"] = sentences.cumcount() + 1
-    words["sentence_start"] = words["position"] == 1
-    words["sentence_end"] = sentences.cumcount(ascending=False) == 0
-    # The nearest earlier word that either opens a clause or takes an object decides the role.
-    opens = words["form"].isin(_CLAUSE_OPENERS) | words["punctuated"] | (words["category"] == "wh")
-    governs = words["category"].isin(["verb", "preposition"])
-    roles = pd.Series(np.where(opens, "subject", "object")).where(opens | governs)
-    words["role"] = roles.shift().mask(words["sentence_start"], "subject").ffill()
     if practice is None and not text.continuous:
         words["practice"] = float(PRACTISED_WORDS)
     else:
