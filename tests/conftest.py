@@ -21,8 +21,9 @@ def corpora():
 
 
 @pytest.fixture
-def cli(capsys):
+def cli(capsys, monkeypatch):
     """Run a command in this process; gives its `status`, `out` and `err`."""
+    monkeypatch.setattr("sys.warnoptions", ["error"])  # or the command would hide warnings
 
     def run(*arguments):
         with pytest.raises(SystemExit) as stop:
