@@ -13,7 +13,7 @@ import pandas as pd
 from scipy import stats
 
 from actr_parse.analysis import held_out
-from actr_parse.analysis.formula import Formula, variables_of
+from actr_parse.analysis.formula import RegressionFormula, variables_of
 from actr_parse.analysis.regression import Regression, design_matrix, regress
 from actr_parse.jobs import run_parts
 
@@ -23,7 +23,7 @@ ROUNDING = 0.01  # of a log-likelihood, as far as the optimiser takes it
 Model = tuple[str, ...]  # the predictors that it holds as fixed effects
 
 
-class Edge(NamedTuple):
+class NestedPair(NamedTuple):
     predictor: str
     smaller: Model
     larger: Model
@@ -44,11 +44,12 @@ def model_name(model: Model) -> str:
     return " + ".join((BASELINE, *model))
 
 
-def edges_of(predictors: Sequence[str]) -> list[Edge]:
+def nested_pairs(predictors: Sequence[str]) -> list[NestedPair]:
     everything = tuple(predictors)
-    alone = [Edge(name, (), (name,)) for name in everything]
+    alone = [NestedPair(name, (), (name,)) for name in everything]
     last = [
-        Edge(name, tuple(p for p in everything if p != name), everything) for name in everything
+        NestedPair(name, tuple(p for p in everything if p != name), everything)
+        for name in everything
     ]
     return list(dict.fromkeys(alone + last))
 
@@ -59,7 +60,7 @@ def likelihood_ratio_p(gain: float, added_parameters: int) -> float:
 
 
 def diamond(
-    full: Formula,
+    full: RegressionFormula,
     predictors: Sequence[str],
     table: pd.DataFrame,
     places: pd.DataFrame,
@@ -67,12 +68,12 @@ def diamond(
     jobs: int | None = 1,
 ) -> Diamond:
     """`places` gives the `item` and `sentence` of each row of `table`."""
-    edges = edges_of(predictors)
-    in_order = sorted(dict.fromkeys(m for edge in edges for m in edge[1:]), key=len)
+    nested = nested_pairs(predictors)
+    in_order = sorted(dict.fromkeys(m for pair in nested for m in pair[1:]), key=len)
     formulas = {model: full.without(set(predictors) - set(model)) for model in in_order}
-    fits = _fit_all(formulas, edges, table, jobs)
+    fits = _fit_all(formulas, nested, table, jobs)
     models = pd.DataFrame([_describe(model, fits[model], fits[()]) for model in in_order])
-    tests = pd.DataFrame([_test(edge, fits[edge.smaller], fits[edge.larger]) for edge in edges])
+    tests = pd.DataFrame([_test(pair, fits[pair.smaller], fits[pair.larger]) for pair in nested])
     pairs = pd.DataFrame(columns=["first", "second", "held_out_difference", "permutation_p"])
     if not full.random:
         units = held_out.choose_units(places["sentence"])
@@ -86,7 +87,7 @@ def diamond(
             predicted, scores[model] = held_out.cross_validate(design, response, folds)
             explained.append(held_out.r_squared(response, predicted))
         models["held_out_r2"] = explained
-        gains = [scores[edge.larger] - scores[edge.smaller] for edge in edges]
+        gains = [scores[pair.larger] - scores[pair.smaller] for pair in nested]
         tests["held_out_gain"] = [gain.sum() for gain in gains]
         tests["permutation_p"] = [held_out.paired_permutation_p(g, units, seed) for g in gains]
         for first, second in combinations(predictors, 2):
@@ -103,7 +104,10 @@ def diamond(
 
 
 def _fit_all(
-    formulas: dict[Model, Formula], edges: list[Edge], table: pd.DataFrame, jobs: int | None
+    formulas: dict[Model, RegressionFormula],
+    nested: list[NestedPair],
+    table: pd.DataFrame,
+    jobs: int | None,
 ) -> dict[Model, Regression]:
     """All models share their random effects, so the full model's are a good start for the rest."""
     *others, everything = formulas
@@ -111,7 +115,7 @@ def _fit_all(
     work = partial(regress, table=table, start=first.theta)
     rest = run_parts(work, [formulas[model] for model in others], jobs, "Fitting models")
     fits = {**dict(zip(others, rest, strict=True)), everything: first}
-    for _, smaller, larger in edges:
+    for _, smaller, larger in nested:
         # A model that fits worse than one nested in it has stopped at a local optimum.
         if fits[larger].log_likelihood < fits[smaller].log_likelihood - ROUNDING:
             fits[larger] = regress(formulas[larger], table, fits[smaller].theta)
@@ -132,12 +136,12 @@ def _describe(model: Model, fit: Regression, baseline: Regression) -> dict[str, 
     }
 
 
-def _test(edge: Edge, smaller: Regression, larger: Regression) -> dict[str, object]:
+def _test(pair: NestedPair, smaller: Regression, larger: Regression) -> dict[str, object]:
     gain = larger.log_likelihood - smaller.log_likelihood
     added = larger.parameters - smaller.parameters
     return {
-        "predictor": edge.predictor,
-        "added_to": model_name(edge.smaller),
+        "predictor": pair.predictor,
+        "added_to": model_name(pair.smaller),
         "gain": gain,
         "chi_squared": 2 * gain,
         "df": added,

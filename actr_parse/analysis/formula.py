@@ -40,7 +40,7 @@ class Random:
 
 
 @dataclass(frozen=True)
-class Formula:
+class RegressionFormula:
     response: str
     fixed: tuple[Term, ...]
     random: tuple[Random, ...] = ()
@@ -52,7 +52,7 @@ class Formula:
         terms += [part.group for part in self.random]
         return list(dict.fromkeys([self.response, *(name for term in terms for name in term)]))
 
-    def without(self, variables: Iterable[str]) -> "Formula":
+    def without(self, variables: Iterable[str]) -> "RegressionFormula":
         """The same random effects, and no fixed effect of these variables."""
         gone = set(variables)
         return replace(self, fixed=tuple(t for t in self.fixed if not gone & variables_of([t])))
@@ -93,7 +93,7 @@ def with_spillover(variable: str, lags: int) -> tuple[Term, ...]:
     return ((f"z({variable})",), *((f"z(lag({variable}, {k}))",) for k in range(1, lags + 1)))
 
 
-def read_formula(text: str) -> Formula:
+def read_formula(text: str) -> RegressionFormula:
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"formula: longer than {MAX_CHARACTERS:,} characters.")
     if any(part.count("*") >= MAX_INTERACTION for part in text.split("+")):
@@ -114,7 +114,9 @@ def read_formula(text: str) -> Formula:
         Random(_terms(part.expr), part.grouping_factors, part.has_intercept, part.correlated)
         for part in parsed.random
     )
-    return Formula(parsed.response, _terms(parsed.fixed.terms), random, parsed.fixed.has_intercept)
+    return RegressionFormula(
+        parsed.response, _terms(parsed.fixed.terms), random, parsed.fixed.has_intercept
+    )
 
 
 def _terms(parsed: Iterable[Any]) -> tuple[Term, ...]:

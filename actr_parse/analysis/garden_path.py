@@ -116,8 +116,8 @@ def load_items(
     for condition in CONDITIONS:
         own = (conditions == condition).to_numpy()
         pairs[condition] = rows[own][np.argsort(pair[own])]
-    room = (lengths - critical + 1).groupby(pair).min()
-    pairs["region_words"] = np.minimum(room.to_numpy(), REGION_WORDS)
+    words_left = (lengths - critical + 1).groupby(pair).min()
+    pairs["region_words"] = np.minimum(words_left.to_numpy(), REGION_WORDS)
     _note_unlike_words(words, pairs, name)
     return Items(Text(words, text.sentences), pairs)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from actr_parse.analysis.formula import (
     MAX_LAG,
-    Formula,
+    RegressionFormula,
     Term,
     read_formula,
     variables_of,
@@ -18,7 +18,7 @@ SACCADE_VARIABLES = {"wdelta", "prevwasfix"}
 
 
 @dataclass(frozen=True)
-class Preset:
+class Baseline:
     """`spilling` variables join the formula with as many lags as the predictors get."""
 
     formula: str
@@ -28,14 +28,14 @@ class Preset:
     skip_sentences: int = 0
 
 
-def _appendix_d(fixed: str, intercepts: str, more_slopes: str = "") -> Preset:
+def _appendix_d(fixed: str, intercepts: str, more_slopes: str = "") -> Baseline:
     slopes = f"(1 + {more_slopes}{fixed} + predictors | subject)"
-    return Preset(f"log(rt) ~ {fixed} + {slopes} + {intercepts}", sentence_edges=False)
+    return Baseline(f"log(rt) ~ {fixed} + {slopes} + {intercepts}", sentence_edges=False)
 
 
 _PRACTICE = "z(log(zone)) + z(sqrt(zone))"
 _LEXICAL = ("length", "frequency", "rarity", "punctuated")
-_LEXICAL_MEANS = Preset(f"rt ~ {_PRACTICE}", 2, _LEXICAL)
+_LEXICAL_MEANS = Baseline(f"rt ~ {_PRACTICE}", 2, _LEXICAL)
 _LEXICAL_TRIALS = replace(
     _LEXICAL_MEANS,
     formula=f"log(rt) ~ {_PRACTICE} + (1 + predictors || subject) + (1 | item:zone)",
@@ -43,7 +43,7 @@ _LEXICAL_TRIALS = replace(
 
 PRESETS = {
     "lexical": _LEXICAL_MEANS,
-    "table-4": Preset(
+    "table-4": Baseline(
         "rt ~ item * z(zone) + z(zone) * z(position) + z(length) * log_frequency"
         " + log_bigram + log_trigram",
         sentence_edges=False,
@@ -65,10 +65,10 @@ PRESETS = {
 }
 
 
-def choose_preset(formula: str, has_readers: bool) -> Preset:
+def choose_preset(formula: str, has_readers: bool) -> Baseline:
     """A preset by name, or the user's own formula as one."""
     if "~" in formula:
-        return Preset(formula)
+        return Baseline(formula)
     if formula not in PRESETS:
         raise InputError(
             f"'{formula}' is neither a formula (it has no ~) nor a preset. "
@@ -77,7 +77,9 @@ def choose_preset(formula: str, has_readers: bool) -> Preset:
     return _LEXICAL_TRIALS if formula == "lexical" and has_readers else PRESETS[formula]
 
 
-def full_formula(preset: Preset, tested: Sequence[str], controls: Sequence[str]) -> Formula:
+def full_formula(
+    preset: Baseline, tested: Sequence[str], controls: Sequence[str]
+) -> RegressionFormula:
     """The model with every predictor. One that the formula already names stays as written."""
     if not 0 <= preset.spillover <= MAX_LAG:
         raise InputError(f"--spillover must be from 0 to {MAX_LAG}, not {preset.spillover}.")
@@ -96,7 +98,7 @@ def full_formula(preset: Preset, tested: Sequence[str], controls: Sequence[str])
     return replace(formula, fixed=tuple(fixed), random=random)
 
 
-def for_means(formula: Formula) -> Formula:
+def for_means(formula: RegressionFormula) -> RegressionFormula:
     """A preset without what means lack: readers and saccades. `cum(x)` is then `x`."""
     terms = (
         tuple(_without_cum(factor) for factor in term)

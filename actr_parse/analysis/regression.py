@@ -14,7 +14,7 @@ from mixedlm.models.checks import ModelCheckError
 from scipy import stats
 
 from actr_parse.analysis.crossed import Effects, best_theta
-from actr_parse.analysis.formula import Formula, Random, Term
+from actr_parse.analysis.formula import Random, RegressionFormula, Term
 from actr_parse.errors import InputError
 
 INTERCEPT = "(Intercept)"
@@ -31,7 +31,7 @@ FOUND_GRADIENT = 0.5  # above this, the library searches on from where `best_the
 class Regression:
     """`coefficients` has `term`, `estimate`, `se`, `t`, `p`; `random` has `group`, `term`, `sd`."""
 
-    formula: Formula
+    formula: RegressionFormula
     log_likelihood: float
     parameters: int
     coefficients: pd.DataFrame
@@ -81,25 +81,27 @@ def _levels(values: pd.Series, without_first: bool) -> list[Any]:
 def independent_columns(design: np.ndarray) -> np.ndarray:
     """Which columns add something to those before them. The others have no estimate, as in R."""
     basis = np.empty((design.shape[1], design.shape[1]))
-    kept = np.zeros(design.shape[1], dtype=bool)
+    estimable = np.zeros(design.shape[1], dtype=bool)
     # The triangular factor has the columns' geometry in as few rows as there are columns.
     triangle = np.asarray(np.linalg.qr(design, mode="r"))
     for number, column in enumerate(triangle.T):
-        known = basis[: kept.sum(), : len(column)]
+        known = basis[: estimable.sum(), : len(column)]
         rest = column - known.T @ (known @ column)
         if np.linalg.norm(rest) > 1e-7 * np.linalg.norm(column):
-            basis[kept.sum(), : len(column)] = rest / np.linalg.norm(rest)
-            kept[number] = True
-    return kept
+            basis[estimable.sum(), : len(column)] = rest / np.linalg.norm(rest)
+            estimable[number] = True
+    return estimable
 
 
-def regress(formula: Formula, table: pd.DataFrame, start: np.ndarray | None = None) -> Regression:
+def regress(
+    formula: RegressionFormula, table: pd.DataFrame, start: np.ndarray | None = None
+) -> Regression:
     """`start` is the `theta` of a model with the same random effects."""
     if not pd.api.types.is_numeric_dtype(table[formula.response]):
         raise InputError(f"formula: the response {formula.response} must hold numbers.")
     design = design_matrix(formula.fixed, formula.intercept, table)
-    kept = independent_columns(design.to_numpy())
-    if len(table) < kept.sum() + 2:
+    estimable = independent_columns(design.to_numpy())
+    if len(table) < estimable.sum() + 2:
         raise InputError(
             f"{len(table)} observations are too few for {design.shape[1]} coefficients. "
             "Give a shorter --formula, such as 'rt ~ 1', and --spillover 0."
@@ -107,17 +109,19 @@ def regress(formula: Formula, table: pd.DataFrame, start: np.ndarray | None = No
     if table[formula.response].nunique() < 2:
         raise InputError(f"{formula.response} is the same in every observation.")
     if formula.random:
-        result = _mixed(formula, table, design.loc[:, kept], start)
+        result = _mixed(formula, table, design.loc[:, estimable], start)
     else:
-        result = _least_squares(formula, table[formula.response], design.loc[:, kept])
-    if kept.all():
+        result = _least_squares(formula, table[formula.response], design.loc[:, estimable])
+    if estimable.all():
         return result
-    names = ", ".join(design.columns[~kept])
+    names = ", ".join(design.columns[~estimable])
     note = f"constant, or determined by other terms, so not estimated: {names}"
     return replace(result, notes=(*result.notes, note))
 
 
-def _least_squares(formula: Formula, response: pd.Series, design: pd.DataFrame) -> Regression:
+def _least_squares(
+    formula: RegressionFormula, response: pd.Series, design: pd.DataFrame
+) -> Regression:
     from statsmodels.regression.linear_model import OLS
 
     fit = OLS(response.to_numpy(float), design.to_numpy()).fit()
@@ -127,7 +131,7 @@ def _least_squares(formula: Formula, response: pd.Series, design: pd.DataFrame) 
 
 
 def _mixed(
-    formula: Formula, table: pd.DataFrame, design: pd.DataFrame, start: np.ndarray | None
+    formula: RegressionFormula, table: pd.DataFrame, design: pd.DataFrame, start: np.ndarray | None
 ) -> Regression:
     slopes = [design_matrix(r.slopes, r.intercept, table, MAX_SLOPES) for r in formula.random]
     plain, columns = _coded(formula, table, design, slopes)
@@ -186,7 +190,10 @@ def _mixed(
 
 
 def _coded(
-    formula: Formula, table: pd.DataFrame, design: pd.DataFrame, slopes: list[pd.DataFrame]
+    formula: RegressionFormula,
+    table: pd.DataFrame,
+    design: pd.DataFrame,
+    slopes: list[pd.DataFrame],
 ) -> tuple[str, pd.DataFrame]:
     """The model over ready columns, since the library codes and drops others than R does."""
     columns = {"response": table[formula.response].to_numpy(float)}
@@ -206,7 +213,9 @@ def _coded(
                 "told from the residual's. Leave that term out."
             )
         random.append(Random(add(block), (group,), False, part.correlated))
-    return Formula("response", add(design), tuple(random), False).text("`"), pd.DataFrame(columns)
+    return RegressionFormula("response", add(design), tuple(random), False).text("`"), pd.DataFrame(
+        columns
+    )
 
 
 def _coefficients(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from actr_parse.analysis.formula import Formula, as_call, variable_of
+from actr_parse.analysis.formula import RegressionFormula, as_call, variable_of
 from actr_parse.data.text import KEYS, Text
 from actr_parse.data.times.observed import ReadingTimes
 from actr_parse.errors import InputError, suggestion
@@ -82,7 +82,7 @@ class Variables:
         self._first = self._observed["first_row"].to_numpy(int)
         self._last = self._observed["last_row"].to_numpy(int)
 
-    def table(self, formula: Formula, keep: np.ndarray) -> pd.DataFrame:
+    def table(self, formula: RegressionFormula, keep: np.ndarray) -> pd.DataFrame:
         """A column per factor, over the kept observations that lack no value.
 
         Functions apply after the rows are chosen, so that `z` scales what is fitted.

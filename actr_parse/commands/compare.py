@@ -10,7 +10,7 @@ import pandas as pd
 
 from actr_parse.analysis import presets
 from actr_parse.analysis.diamond import Diamond, diamond
-from actr_parse.analysis.formula import Formula, variable_of, variables_of
+from actr_parse.analysis.formula import RegressionFormula, variable_of, variables_of
 from actr_parse.analysis.ngram_variables import ngram_variables
 from actr_parse.analysis.variables import (
     Source,
@@ -133,7 +133,7 @@ def compare(
     rows = f"{len(table):,}" + (f". Left out: {'; '.join(left_out)}" if left_out else "")
     say(f"Observations compared: {rows}.")
     _refuse_constant(full, table, tested)
-    places = Variables(times, built_in).table(Formula("item", (("sentence",),)), keep)
+    places = Variables(times, built_in).table(RegressionFormula("item", (("sentence",),)), keep)
 
     found = diamond(full, list(tested), table, places.loc[table.index], seed, jobs)
     facts = {
@@ -159,7 +159,7 @@ def compare(
 
 
 def _variables(
-    full: Formula, loader: Loader, built_in: dict[str, Source], is_preset: bool
+    full: RegressionFormula, loader: Loader, built_in: dict[str, Source], is_preset: bool
 ) -> tuple[dict[str, Source], str]:
     """The user's columns over our variables, and the predictors over both. Also says which of
     ours gave way."""
@@ -173,7 +173,7 @@ def _variables(
     return built_in | {name: column.copy for name, column in values.items()}, replaced
 
 
-def _exclusions(times: ReadingTimes, preset: presets.Preset) -> tuple[np.ndarray, list[str]]:
+def _exclusions(times: ReadingTimes, preset: presets.Baseline) -> tuple[np.ndarray, list[str]]:
     sentence = word_variables(times.text)["sentence"]()
     first, last = (times.observations[end].to_numpy() for end in ("first_row", "last_row"))
     starts, ends = (~sentence.duplicated(end).to_numpy() for end in ("first", "last"))
@@ -192,7 +192,9 @@ def _exclusions(times: ReadingTimes, preset: presets.Preset) -> tuple[np.ndarray
     return keep, left_out
 
 
-def _refuse_constant(full: Formula, table: pd.DataFrame, tested: Mapping[str, str]) -> None:
+def _refuse_constant(
+    full: RegressionFormula, table: pd.DataFrame, tested: Mapping[str, str]
+) -> None:
     if table.empty:
         raise InputError("No observation is left to compare the predictors on.")
     for name, origin in tested.items():

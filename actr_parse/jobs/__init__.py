@@ -12,9 +12,9 @@ from threadpoolctl import threadpool_limits
 
 from actr_parse.errors import InputError
 from actr_parse.jobs import local
-from actr_parse.jobs.kept import KeptParts, Ledger
 from actr_parse.jobs.local import report_progress
 from actr_parse.jobs.portable import JobError, PortableFile
+from actr_parse.jobs.resume import SavedFiles, SavedParts
 from actr_parse.progress import Bar
 
 __all__ = [
@@ -28,23 +28,23 @@ R = TypeVar("R")
 
 
 @dataclass
-class _Job:
+class LongJob:
     client: Any = None
-    ledger: Ledger = field(default_factory=Ledger)
+    files: SavedFiles = field(default_factory=SavedFiles)
 
 
-_job: ContextVar[_Job | None] = ContextVar("job", default=None)
+_job: ContextVar[LongJob | None] = ContextVar("job", default=None)
 
 
 @contextmanager
-def long_job(cluster: Any = None) -> Iterator[_Job]:
-    """Within this block parts run on `cluster`, and those finished are kept until it succeeds.
+def long_job(cluster: Any = None) -> Iterator[LongJob]:
+    """Within this block parts run on `cluster`, and those finished are saved until it succeeds.
 
     `cluster` is a scheduler's address, a dask cluster or client, or None. A block inside another
     is part of the outer job.
     """
     outer = _job.get()
-    job = _Job(outer.client, outer.ledger) if outer else _Job()
+    job = LongJob(outer.client, outer.files) if outer else LongJob()
     with ExitStack() as stack:
         if cluster is not None:
             from actr_parse.jobs.cluster import connect
@@ -53,7 +53,7 @@ def long_job(cluster: Any = None) -> Iterator[_Job]:
         stack.callback(_job.reset, _job.set(job))
         yield job
     if outer is None:
-        job.ledger.discard()
+        job.files.discard()
 
 
 def as_long_job(function: Callable[P, R]) -> Callable[P, R]:
@@ -70,7 +70,7 @@ def as_long_job(function: Callable[P, R]) -> Callable[P, R]:
 def was_resumed() -> bool:
     """Whether the current job took any part from an earlier try, so that timing it misleads."""
     job = _job.get()
-    return job is not None and job.ledger.resumed
+    return job is not None and job.files.resumed
 
 
 def run_parts(
@@ -90,31 +90,31 @@ def run_parts(
         raise InputError(f"--jobs must be at least 1, not {jobs}.")
     # Sums are rounded differently by different numbers of threads.
     with long_job() as job, threadpool_limits(1):
-        kept = KeptParts(work, parts, job.ledger)
-        results: dict[int, R] = kept.load(description)
+        saved = SavedParts(work, parts, job.files)
+        results: dict[int, R] = saved.load(description)
         waiting = {number: part for number, part in enumerate(parts) if number not in results}
         bar = Bar(description, len(parts), len(results))
 
-        def keep(number: int, result: R) -> None:
+        def finish(number: int, result: R) -> None:
             results[number] = result
-            kept.add(number, result)
+            saved.add(number, result)
             bar.update(number, 1)
 
         if jobs is None and job.client is None and waiting:
             number, began = min(waiting), time.perf_counter()
-            keep(number, work(waiting.pop(number)))
+            finish(number, work(waiting.pop(number)))
             jobs = local.jobs_that_pay((time.perf_counter() - began) * len(waiting))
         with (
             _start(job, work, waiting, min(jobs or 1, len(waiting)), threads, bar) as finished,
             bar,
         ):
             for number, result in finished:
-                keep(number, result)
+                finish(number, result)
     return [results[number] for number in range(len(parts))]
 
 
 def _start(
-    job: _Job, work: Callable[[T], R], parts: dict[int, T], jobs: int, threads: bool, bar: Bar
+    job: LongJob, work: Callable[[T], R], parts: dict[int, T], jobs: int, threads: bool, bar: Bar
 ) -> AbstractContextManager[Iterator[tuple[int, R]]]:
     """Gives numbered results as they finish. Leaving the block stops what still runs."""
     if job.client is not None:

@@ -22,7 +22,7 @@ Work = Callable[[Any], Any]
 Parts = dict[int, Any]
 Finished = Iterator[tuple[int, Any]]
 
-MOST_UNASKED = 8  # processes, so that a default run does not take over a shared server
+MAX_DEFAULT_JOBS = 8  # processes, so that a default run does not take over a shared server
 FORK_PAYS_S, NEW_PROCESS_PAYS_S = 1.0, 15.0  # a new process must load everything again
 
 _listener: ContextVar[Callable[[float], None] | None] = ContextVar("listener", default=None)
@@ -104,7 +104,7 @@ def jobs_that_pay(seconds: float) -> int:
         return 1
     from multiprocessing import parent_process
 
-    return 1 if parent_process() else min(cores(), MOST_UNASKED)
+    return 1 if parent_process() else min(cores(), MAX_DEFAULT_JOBS)
 
 
 def _become_worker(parent: int) -> None:

@@ -63,7 +63,7 @@ def test_appendix_d1_has_slopes_for_both_predictors():
 
 
 def test_a_predictor_that_the_formula_names_stays_as_written():
-    preset = presets.Preset("rt ~ log(a) + (predictors | subject)", spillover=1)
+    preset = presets.Baseline("rt ~ log(a) + (predictors | subject)", spillover=1)
     assert presets.full_formula(preset, ["a", "b"], []).text() == (
         "rt ~ log(a) + z(b) + z(lag(b, 1)) + (1 + log(a) + z(b) + z(lag(b, 1)) | subject)"
     )

@@ -284,14 +284,14 @@ CASES = {
     "Buffer.process": [
         Works(in_table("buffers", "subject", process="wh"), "interference", {"off": ["wh"]})
     ],
-    "Retrieval.source": [Refused(in_table("retrievals", "filler", source="word"), "since")],
-    "Retrieval.slots": [Refused(in_table("retrievals", "step", slots=["lable"]), "'label'")],
-    "Retrieval.activation": [
+    "RetrievedType.source": [Refused(in_table("retrievals", "filler", source="word"), "since")],
+    "RetrievedType.slots": [Refused(in_table("retrievals", "step", slots=["lable"]), "'label'")],
+    "RetrievedType.activation": [
         Works(in_table("retrievals", "step", activation=0)),
         Refused(in_table("retrievals", "step", activation=0, latency="0.1"), "does not use it"),
     ],
-    "Retrieval.latency": [Works(in_table("retrievals", "step", latency="0.1"))],
-    "Retrieval.process": [
+    "RetrievedType.latency": [Works(in_table("retrievals", "step", latency="0.1"))],
+    "RetrievedType.process": [
         Works(in_table("retrievals", "step", process="wh"), given={"off": ["wh"]})
     ],
 }
@@ -317,7 +317,7 @@ def times(task, model, engine):
 
 
 def test_every_setting_has_a_case():
-    tables = (schema.ModelFile, schema.Timing, schema.Rule, schema.Buffer, schema.Retrieval)
+    tables = (schema.ModelFile, schema.Timing, schema.Rule, schema.Buffer, schema.RetrievedType)
     keys = {f"{t.__name__}.{key}" for t in tables for key in t.model_fields if key not in ELSEWHERE}
     assert {name for name, listed in CASES.items() if listed} == {
         *ACTRModel.MODEL_PARAMETERS,

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 import actr_parse
-from actr_parse.jobs import kept, long_job
+from actr_parse.jobs import long_job, resume
 from actr_parse.trees.read import parse_trees
 
 NOUNS = ("dog", "banker", "café", "report", "child", "market", "horse")
@@ -87,7 +87,7 @@ if not find_spec("torch"):
     del JOBS["surprisal neural"]
 
 if __name__ == "__main__":
-    kept.KEEP_AFTER_S = 0
+    resume.SAVE_AFTER_S = 0
     with long_job():
         for job in JOBS.values():
             job()

@@ -10,7 +10,7 @@ import pytest
 
 import actr_parse
 
-KEPT = Path(__file__).with_name("formats")
+RELEASED = Path(__file__).with_name("formats")
 NEWER = {
     "model-1.toml": (b"format = 1", b"format = 9"),
     "parser-1.safetensors": (rb"\"version\": 1", rb"\"version\": 9"),
@@ -24,13 +24,13 @@ COMMANDS = {
 
 
 def test_a_model_file():
-    words = actr_parse.read("Dogs bark, cats nap.", KEPT / "model-1.toml")
+    words = actr_parse.read("Dogs bark, cats nap.", RELEASED / "model-1.toml")
     assert words["wrap_up_ms"].tolist() == [0, 50, 0, 50]
 
 
 def test_a_parser_file():
     pytest.importorskip("torch")
-    sentence, parser = "The dog saw the horse.", KEPT / "parser-1.safetensors"
+    sentence, parser = "The dog saw the horse.", RELEASED / "parser-1.safetensors"
     assert actr_parse.parse(sentence, parser=parser)[0].pformat(200) == (
         "(ROOT (S (NP (DT The) (NN dog)) (VP (VBD saw) (NP (DT the) (NN horse))) (. .)))"
     )
@@ -39,10 +39,10 @@ def test_a_parser_file():
 
 
 def test_a_fit():
-    fit = actr_parse.load_fit(KEPT / "fit-1")
+    fit = actr_parse.load_fit(RELEASED / "fit-1")
     assert fit.draws["latency_factor"].mean() == pytest.approx(0.03923825585933911)
     assert fit.predictions["word"].tolist()[:3] == ["The", "old", "dog"]
-    words = actr_parse.read("Dogs bark.", params=KEPT / "fit-1")
+    words = actr_parse.read("Dogs bark.", params=RELEASED / "fit-1")
     assert (words["predicted_ms_low"] < words["predicted_ms_high"]).all()
 
 
@@ -54,7 +54,7 @@ def refusal(cli, tmp_path):
         kind = name.split("-")[0]
         if kind == "parser":
             pytest.importorskip("torch")
-        copy = shutil.copytree(KEPT, tmp_path / "copy", dirs_exist_ok=True)
+        copy = shutil.copytree(RELEASED, tmp_path / "copy", dirs_exist_ok=True)
         (copy / name).write_bytes(change((copy / name).read_bytes()))
         ended = cli(*COMMANDS[kind], copy / name.split("/")[0])
         assert (ended.status, ended.out, ended.err.count("\n")) == (2, "", 1)

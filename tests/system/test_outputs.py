@@ -9,7 +9,7 @@ import actr_parse
 from actr_parse.commands.outputs import Output
 from actr_parse.files import read_text
 
-KEPT = Path(__file__).with_name("formats")
+RELEASED = Path(__file__).with_name("formats")
 TREE = "(ROOT (S (NP (DT The) (NN dog)) (VP (VBD barked)) (. .)))\n"
 ITEMS = "pair,condition,sentence,critical\n1,ambiguous,Dogs bark.,2\n1,control,Cats bark.,2\n"
 MEANS = "item,zone,word,rt\n1,1,Dogs,300\n1,2,often,320\n1,3,bark.,380\n"
@@ -39,8 +39,8 @@ def project(tmp_path, monkeypatch):
     for name, text in OWN.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
-    shutil.copytree(KEPT / "fit-1", folder / "fit")
-    shutil.copy(KEPT / "parser-1.safetensors", folder / "old.safetensors")
+    shutil.copytree(RELEASED / "fit-1", folder / "fit")
+    shutil.copy(RELEASED / "parser-1.safetensors", folder / "old.safetensors")
     (folder / "link.txt").symlink_to("text.txt")
     monkeypatch.chdir(folder)
 

@@ -13,7 +13,7 @@ import pytest
 
 import actr_parse
 from actr_parse import InputError
-from actr_parse.jobs import JobError, kept, local, long_job, run_parts
+from actr_parse.jobs import JobError, local, long_job, resume, run_parts
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
@@ -91,8 +91,8 @@ def test_resumed_from_another_process(cases, name, stopped, done_here, monkeypat
     cases.alone(name)
     done_here.clear()
     monkeypatch.setenv("ACTR_PARSE_CACHE", str(stopped.cache))
-    monkeypatch.setattr(kept.Ledger, "discard", lambda _: None)  # some cases share parts
-    monkeypatch.setattr(kept.KeptParts, "add", _only_a_whole_stage)
+    monkeypatch.setattr(resume.SavedFiles, "discard", lambda _: None)  # some cases share parts
+    monkeypatch.setattr(resume.SavedParts, "add", _only_a_whole_stage)
     cases.check(name, jobs=1)
     assert "resuming" in capsys.readouterr().err
     assert 0 in done_here
@@ -128,7 +128,7 @@ def test_workers_with_other_code_are_refused(cluster, monkeypatch):
 
 def _after_the_first_part(monkeypatch, action):
     pending = [action]
-    monkeypatch.setattr(kept.KeptParts, "add", lambda *_: pending and pending.pop()())
+    monkeypatch.setattr(resume.SavedParts, "add", lambda *_: pending and pending.pop()())
 
 
 def test_a_worker_killed_mid_job_loses_nothing(cluster, sentences, monkeypatch):

@@ -13,7 +13,7 @@ from actr_parse import files
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses signals, /proc and /dev/full")
 
-KEEP_AT_ONCE = "from actr_parse.jobs import kept; kept.KEEP_AFTER_S = 0"
+SAVE_AT_ONCE = "from actr_parse.jobs import resume; resume.SAVE_AFTER_S = 0"
 NO_FORKS = "from actr_parse.jobs import local; local.can_fork = lambda: False"
 FULL_DISK = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))"
 
@@ -45,7 +45,7 @@ def group(process):
 def test_a_stopped_job_resumes(start, cli, text, parts_folder, until, number, jobs, prelude):
     out = text.with_name("trees.txt")
     out.write_text("earlier")
-    job = start("parse", text, "--out", out, "--jobs", jobs, prelude=f"{KEEP_AT_ONCE}\n{prelude}")
+    job = start("parse", text, "--out", out, "--jobs", jobs, prelude=f"{SAVE_AT_ONCE}\n{prelude}")
     until(lambda: any(parts_folder.glob("*/*.npz")))
     (os.killpg if number == signal.SIGINT else os.kill)(job.pid, number)  # as a terminal does
     _, message = job.communicate(timeout=60)
@@ -60,7 +60,7 @@ def test_a_stopped_job_resumes(start, cli, text, parts_folder, until, number, jo
 
 
 def test_a_killed_worker_process_is_reported(start, text, parts_folder, until):
-    job = start("parse", text, "--jobs", 2, prelude=KEEP_AT_ONCE)
+    job = start("parse", text, "--jobs", 2, prelude=SAVE_AT_ONCE)
     until(lambda: any(parts_folder.glob("*/*.npz")))
     os.kill(next(pid for pid in group(job) if pid != job.pid), signal.SIGKILL)
     out, message = job.communicate(timeout=60)
@@ -85,7 +85,7 @@ def test_ctrl_c_stops_chains_in_their_threads(start, tmp_path, until):
 
 
 def test_two_runs_share_a_cache(start, cli, text, parts_folder):
-    runs = [start("parse", text, "--memory", "paper", prelude=KEEP_AT_ONCE) for _ in range(2)]
+    runs = [start("parse", text, "--memory", "paper", prelude=SAVE_AT_ONCE) for _ in range(2)]
     outputs = [run.communicate(timeout=120)[0] for run in runs]
     assert [run.returncode for run in runs] == [0, 0]
     assert outputs == [cli("parse", text, "--memory", "paper").out] * 2

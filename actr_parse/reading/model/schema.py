@@ -29,7 +29,7 @@ _CENTRES: dict[str, Callable[[Mapping[str, float]], float]] = {
 _POSITIVE = ("Beta", "Exponential", "Gamma", "HalfNormal", "LogNormal")
 
 
-class Table(BaseModel):
+class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     @model_validator(mode="before")
@@ -41,7 +41,7 @@ class Table(BaseModel):
         return given
 
 
-class Parameter(Table):
+class Parameter(Section):
     """Fixed at `value`, or fitted if it has a `prior`; `read` uses `value` either way."""
 
     value: float
@@ -71,7 +71,7 @@ class Parameter(Table):
         return self.value >= 0 and (not self.prior or self.prior["distribution"] in _POSITIVE)
 
 
-class Rule(Table):
+class Rule(Section):
     production: str = Field(max_length=10_000)
     duration: Arithmetic = "rule_firing"
     utility: float = 0.0
@@ -80,7 +80,7 @@ class Rule(Table):
     optional: bool = False
 
 
-class Buffer(Table):
+class Buffer(Section):
     kind: Literal["goal", "retrieval"] = "goal"
     start: str | None = None
     delay: Arithmetic = 0.0
@@ -89,7 +89,7 @@ class Buffer(Table):
     process: Name | None = None
 
 
-class Retrieval(Table):
+class RetrievedType(Section):
     """A chunk type whose requests are answered from the lexicon or the parse."""
 
     source: Literal["word", "gap", "rebuilt"] = "word"
@@ -99,20 +99,20 @@ class Retrieval(Table):
     process: Name | None = None
 
 
-class Timing(Table):
+class Timing(Section):
     pace: Arithmetic = 1.0
     encoding: Arithmetic = 0.0
     key: Arithmetic = 0.15
     latency: str = LATENCY
 
 
-class Likelihood(Table):
+class Likelihood(Section):
     sigma_ms: float | None = Field(default=None, gt=0)
     skip_sentences: int = Field(default=0, ge=0)
     skip_sentence_edges: bool = False
 
 
-class Fitted(Table):
+class Fitted(Section):
     """The fit that a model's values come from. `values` is empty once they have been laid in."""
 
     model_sha256: str
@@ -121,7 +121,7 @@ class Fitted(Table):
     values: dict[Name, float] = {}
 
 
-class ModelFile(Table):
+class ModelFile(Section):
     format: int = FORMAT
     about: str = ""
     memory: str | None = None
@@ -136,7 +136,7 @@ class ModelFile(Table):
     timing: Timing = Timing()
     chunk_types: dict[Name, list[Name]] = {}
     buffers: dict[Name, Buffer] = {}
-    retrievals: dict[Name, Retrieval] = {}
+    retrievals: dict[Name, RetrievedType] = {}
     rules: dict[str, Rule] = Field(default={}, max_length=500)
     fitted: Fitted | None = None
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from actr_parse.reading.program import PYACTR_NUMBERS
-from actr_parse.reading.schedule.recorder import NeedsSimulation, Step
-from actr_parse.reading.schedule.recording import Recording
+from actr_parse.reading.model.settings import PYACTR_NUMBERS
+from actr_parse.reading.schedule.recorder import NeedsSimulation, ScheduledEvent
+from actr_parse.reading.schedule.recording import EventRecording
 from actr_parse.reading.schedule.times import Schedule
 from actr_parse.reading.simulation.agent import MAX_SECONDS, Agent
 from actr_parse.reading.simulation.run import run
@@ -45,7 +45,7 @@ def largest_difference_ms(schedule: Schedule, settings: Iterable[Mapping[str, fl
     return worst
 
 
-def _culprit(agent: Agent, position: int, steps: tuple[Step, ...]) -> str:
+def _culprit(agent: Agent, position: int, steps: tuple[ScheduledEvent, ...]) -> str:
     real = [h.name for h in agent.happenings if (h.position, h.module) == (position, "procedural")]
     recorded = [step.name for step in steps if step.module == "procedural"]
     differing = [name for name in [*real, *recorded] if real.count(name) != recorded.count(name)]
@@ -66,7 +66,7 @@ def _passages_to_check(schedule: Schedule) -> list[range]:
     return [passages[0][:OPENING_WORDS], *windows]
 
 
-def _outcome_matters(recording: Recording, buffer: str) -> bool:
+def _outcome_matters(recording: EventRecording, buffer: str) -> bool:
     """Whether later steps may depend on which chunk wins, if any. Its own time does not."""
     program = recording.program
     conditions = [rule.conditions for rule in program.rules.values()]

@@ -9,8 +9,9 @@ from actr_parse.arrays import Floats
 from actr_parse.memory.activation import LIFETIME_S
 from actr_parse.reading.model import formula as fx
 from actr_parse.reading.model.formula import Formula
-from actr_parse.reading.program import NOISE, PYACTR_NUMBERS
-from actr_parse.reading.schedule.recording import Recording
+from actr_parse.reading.model.settings import PYACTR_NUMBERS
+from actr_parse.reading.program import NOISE
+from actr_parse.reading.schedule.recording import EventRecording
 from actr_parse.reading.schedule.tape import OPERATIONS, Tape
 from actr_parse.reading.schedule.template import PRESS, Operand, Template
 
@@ -23,7 +24,7 @@ _CONSTANT, _SHARED, _WORD = 1 << 40, 2 << 40, 3 << 40
 class Compiler:
     """Templates for a recording's shapes, with fixed parameters and facts worked in."""
 
-    def __init__(self, recording: Recording, names: tuple[str, ...]) -> None:
+    def __init__(self, recording: EventRecording, names: tuple[str, ...]) -> None:
         self.recording, self.names, self.program = recording, names, recording.program
         values = PYACTR_NUMBERS | dict(recording.values) | {NOISE: 0}
         self._fixed = {name: fx.number(v) for name, v in values.items() if name not in names}
@@ -155,13 +156,13 @@ class Layout:
         what, source, about, nth = key
         entries = self.facts.starts(source)[self.rows[words] + about] + nth - 1
         if kind == "column":
-            return self._keep(self.compiler.column(what, source)[entries])
+            return self._add_constants(self.compiler.column(what, source)[entries])
         linked = words + self.facts.column(source, what)[entries].astype(int) - self.rows[words]
         shown = (self._passage_start[words] <= linked) & (linked <= words)
         onsets = self._registers[PRESS][np.where(shown, linked, 0)]
         return np.where(shown, onsets, self._share(fx.number(-LIFETIME_S)))
 
-    def _keep(self, values: Floats) -> Places:
+    def _add_constants(self, values: Floats) -> Places:
         self._constants.append(values)
         self._constant_count += len(values)
         return _CONSTANT + np.arange(self._constant_count - len(values), self._constant_count)
@@ -169,7 +170,7 @@ class Layout:
     def _share(self, formula: Formula) -> int:
         if formula not in self._shared:
             if formula.operation == "number":
-                self._shared[formula] = int(self._keep(np.array(formula.operands))[0])
+                self._shared[formula] = int(self._add_constants(np.array(formula.operands))[0])
             else:
                 places = [self._share(part) for part in formula.operands]
                 self._shared[formula] = _SHARED + len(self._preamble)

@@ -24,7 +24,7 @@ class NeedsSimulation(Exception):
     """A recorded schedule would not be exact for this model. The message says why."""
 
 
-class Step(NamedTuple):
+class ScheduledEvent(NamedTuple):
     """A happening with its numbers left out. `about` counts back from the word in hand."""
 
     module: str
@@ -50,12 +50,12 @@ class Query(NamedTuple):
 class Segment:
     """What happened from one request for a key press to the next, and the state it left."""
 
-    steps: tuple[Step, ...]
+    steps: tuple[ScheduledEvent, ...]
     queries: tuple[Query, ...]
     state: Hashable
 
 
-class Vocabulary:
+class Distinctions:
     """Which values rules can tell apart. Words that differ only in others are read alike."""
 
     def __init__(self, program: Program) -> None:
@@ -90,8 +90,8 @@ class Vocabulary:
 class Recorder:
     """Attach before the agent runs; `segments()` afterwards gives one for each word."""
 
-    def __init__(self, agent: Agent, vocabulary: Vocabulary) -> None:
-        self.agent, self.program, self.vocabulary = agent, agent.program, vocabulary
+    def __init__(self, agent: Agent, distinctions: Distinctions) -> None:
+        self.agent, self.program, self.distinctions = agent, agent.program, distinctions
         self._matcher = ProductionRules({}, agent.buffers, {}, {})
         rules = self.program.file.rules
         self._order = sorted(rules, key=lambda name: -rules[name].utility)
@@ -159,14 +159,14 @@ class Recorder:
 
     def _state(self) -> Hashable:
         agent, contents = self.agent, []
-        for name, tested in self.vocabulary.tested.items():
+        for name, tested in self.distinctions.tested.items():
             buffer = agent.buffers[name]
             coming = name in self._open and name in self.program.search
             chunk = buffer.answer if coming else next(iter(buffer), None)
             if name in self._open and not coming:
                 return object()  # what a goal buffer is about to hold is unknown: match no state
             held = {} if chunk is None else {s: v.values for s, v in slots(chunk).items()}
-            values = [self.vocabulary.blank(s, held.get(s), agent.position) for s in tested]
+            values = [self.distinctions.blank(s, held.get(s), agent.position) for s in tested]
             contents.append((chunk is None, coming or buffer.state, *values))
         seen = "visual" not in self._open and bool(agent.buffers["visual"])
         return (*contents, frozenset(self._open), agent.attended - agent.position, seen)
@@ -208,7 +208,7 @@ class Recorder:
                 f"at {word}, rule '{firing.name}' starts at a time that its conditions do not fix"
             )
 
-    def _step(self, happening: Happening, waits: tuple[str, ...], marks: Marks) -> Step:
+    def _step(self, happening: Happening, waits: tuple[str, ...], marks: Marks) -> ScheduledEvent:
         program, module, name = self.program, happening.module, happening.name
         source = "word"
         if module == "procedural":
@@ -225,7 +225,9 @@ class Recorder:
         else:
             seconds, source = program.latency[name].seconds, program.file.retrievals[name].source
         about = happening.about - happening.position
-        return Step(module, name, happening.process, seconds, about, source, happening.nth, waits)
+        return ScheduledEvent(
+            module, name, happening.process, seconds, about, source, happening.nth, waits
+        )
 
 
 _BOOST = fx.parse("spreading + sources * strength_of_association - mismatches * mismatch_penalty")

@@ -7,12 +7,12 @@ from actr_parse.reading.facts import slot_value
 from actr_parse.reading.model.settings import PYACTR_SWITCHES
 from actr_parse.reading.program import Program
 from actr_parse.reading.schedule.recorder import (
+    Distinctions,
     NeedsSimulation,
     Query,
     Recorder,
+    ScheduledEvent,
     Segment,
-    Step,
-    Vocabulary,
 )
 from actr_parse.reading.simulation.agent import Agent, chunk_content
 from actr_parse.reading.simulation.run import run
@@ -36,7 +36,7 @@ class _Branch:
     state: Hashable = None
 
 
-class Recording:
+class EventRecording:
     """`shapes` are the distinct sequences of steps; `walk` gives each word's shape.
 
     Rules are deterministic, so a word's steps follow from the buffers at the last key press and
@@ -48,11 +48,11 @@ class Recording:
     def __init__(self, program: Program, values: Mapping[str, float]) -> None:
         _refuse_unrecordable(program, values)
         self.program, self.values = program, values
-        self.vocabulary = Vocabulary(program)
-        self.shapes: list[tuple[Step, ...]] = []
+        self.distinctions = Distinctions(program)
+        self.shapes: list[tuple[ScheduledEvent, ...]] = []
         self.runs: list[Sequence[int]] = []
         self.threshold_margin = float("inf")
-        self._numbers: dict[tuple[Step, ...], int] = {}
+        self._numbers: dict[tuple[ScheduledEvent, ...], int] = {}
         self._branches: dict[Hashable, _Branch] = {}
         self._paths: dict[Hashable, tuple[int, ...]] = {None: ()}
         self._walks: dict[int, list[int]] = {}
@@ -100,23 +100,25 @@ class Recording:
         index, more = entry
         key = (query, more, self._tested_facts(source, query.buffer)[index])
         if key not in self._answers:
-            tested = self.vocabulary.tested[query.buffer]
+            tested = self.distinctions.tested[query.buffer]
             content = chunk_content(self.program, query.kind, tested, query.nth, index, more)
-            self._answers[key] = tuple(self.vocabulary.blank(*slot, 0) for slot in content.items())
+            self._answers[key] = tuple(
+                self.distinctions.blank(*slot, 0) for slot in content.items()
+            )
         return self._answers[key]
 
     def _tested_facts(self, source: str, buffer: str) -> list[tuple[str, ...]]:
         """For each entry of a table, the facts that rules test in this buffer."""
         if (source, buffer) not in self._facts:
             facts = self.program.facts
-            known = {"row", *facts.names(source)}.intersection(self.vocabulary.tested[buffer])
+            known = {"row", *facts.names(source)}.intersection(self.distinctions.tested[buffer])
             columns = [map(slot_value, facts.column(source, name)) for name in sorted(known)]
             no_facts: list[tuple[str, ...]] = [()] * len(facts.tables[source])
             self._facts[source, buffer] = [*zip(*columns, strict=True)] or no_facts
         return self._facts[source, buffer]
 
     def _record(self, rows: Sequence[int]) -> list[Segment]:
-        recorder = Recorder(Agent(self.program, rows, self.values), self.vocabulary)
+        recorder = Recorder(Agent(self.program, rows, self.values), self.distinctions)
         run(recorder.agent)
         self.runs.append(rows)
         self.threshold_margin = min(self.threshold_margin, recorder.agent.threshold_margin)

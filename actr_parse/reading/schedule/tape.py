@@ -1,7 +1,7 @@
 """A recorded schedule as a flat list of operations, with one pass forward and one back.
 
-A pass can serve several sets of parameters at once. Each slot then has a number for each of these
-`lanes`, side by side.
+A pass can serve several `sets` of parameter values at once. Each slot then has a number for each
+set, side by side.
 """
 
 from typing import NamedTuple
@@ -78,29 +78,29 @@ def _slopes(operation: int, a: float, b: float, result: float, g: float) -> tupl
 
 
 @inner(forceinline=True)
-def _places(tape: Tape, i: int, lanes: int, lane: int) -> tuple[np.uint64, ...]:
+def _places(tape: Tape, i: int, sets: int, which: int) -> tuple[np.uint64, ...]:
     """Of an operation's operands and result. Unsigned numbers index faster."""
     a, b, own = tape.left[np.uint64(i)], tape.right[np.uint64(i)], i + tape.parameters
     own += len(tape.constants)
-    return np.uint64(a * lanes + lane), np.uint64(b * lanes + lane), np.uint64(own * lanes + lane)
+    return np.uint64(a * sets + which), np.uint64(b * sets + which), np.uint64(own * sets + which)
 
 
 @inner(forceinline=True)
-def _forward_run(operation: int, tape: Tape, value: Floats, lanes: int, i: int) -> int:
+def _forward_run(operation: int, tape: Tape, value: Floats, sets: int, i: int) -> int:
     while i < len(tape.operation) and tape.operation[np.uint64(i)] == operation:
-        for lane in range(lanes):
-            a, b, own = _places(tape, i, lanes, lane)
+        for which in range(sets):
+            a, b, own = _places(tape, i, sets, which)
             value[own] = _result(operation, value[a], value[b])
         i += 1
     return i
 
 
 @inner(forceinline=True)
-def _backward_run(operation: int, tape: Tape, work: Floats, lanes: int, i: int) -> int:
+def _backward_run(operation: int, tape: Tape, work: Floats, sets: int, i: int) -> int:
     value, slope = work[0], work[1]
     while i >= 0 and tape.operation[np.uint64(i)] == operation:
-        for lane in range(lanes):
-            a, b, own = _places(tape, i, lanes, lane)
+        for which in range(sets):
+            a, b, own = _places(tape, i, sets, which)
             by_a, by_b = _slopes(operation, value[a], value[b], value[own], slope[own])
             slope[a] += by_a
             slope[b] += by_b
@@ -108,49 +108,49 @@ def _backward_run(operation: int, tape: Tape, work: Floats, lanes: int, i: int) 
     return i
 
 
-# Both passes are compiled into their callers, where the lanes are a constant, and name the cheap
+# Both passes are compiled into their callers, where `sets` is a constant, and name the cheap
 # operations, so that each gets a loop with no choice inside.
 @inner(forceinline=True)
-def compute(tape: Tape, work: Floats, lanes: int) -> None:
+def compute(tape: Tape, work: Floats, sets: int) -> None:
     """Fill in the results, from the parameters and constants in `work[0]`."""
     i, value = 0, work[0]
     while i < len(tape.operation):
         if tape.operation[i] == ADD:
-            i = _forward_run(ADD, tape, value, lanes, i)
+            i = _forward_run(ADD, tape, value, sets, i)
         elif tape.operation[i] == MULTIPLY:
-            i = _forward_run(MULTIPLY, tape, value, lanes, i)
+            i = _forward_run(MULTIPLY, tape, value, sets, i)
         elif tape.operation[i] == MAXIMUM:
-            i = _forward_run(MAXIMUM, tape, value, lanes, i)
+            i = _forward_run(MAXIMUM, tape, value, sets, i)
         elif tape.operation[i] == SUBTRACT:
-            i = _forward_run(SUBTRACT, tape, value, lanes, i)
+            i = _forward_run(SUBTRACT, tape, value, sets, i)
         else:
-            i = _forward_run(np.int64(tape.operation[i]), tape, value, lanes, i)
+            i = _forward_run(np.int64(tape.operation[i]), tape, value, sets, i)
 
 
 @inner(forceinline=True)
-def differentiate(tape: Tape, work: Floats, lanes: int) -> None:
+def differentiate(tape: Tape, work: Floats, sets: int) -> None:
     """After `compute`, hand the outputs' slopes in `work[1]` back to the parameters."""
     i = len(tape.operation) - 1
     while i >= 0:
         if tape.operation[i] == ADD:
-            i = _backward_run(ADD, tape, work, lanes, i)
+            i = _backward_run(ADD, tape, work, sets, i)
         elif tape.operation[i] == MULTIPLY:
-            i = _backward_run(MULTIPLY, tape, work, lanes, i)
+            i = _backward_run(MULTIPLY, tape, work, sets, i)
         elif tape.operation[i] == MAXIMUM:
-            i = _backward_run(MAXIMUM, tape, work, lanes, i)
+            i = _backward_run(MAXIMUM, tape, work, sets, i)
         elif tape.operation[i] == SUBTRACT:
-            i = _backward_run(SUBTRACT, tape, work, lanes, i)
+            i = _backward_run(SUBTRACT, tape, work, sets, i)
         else:
-            i = _backward_run(np.int64(tape.operation[i]), tape, work, lanes, i)
+            i = _backward_run(np.int64(tape.operation[i]), tape, work, sets, i)
 
 
 @compiled
-def workspace(tape: Tape, lanes: int) -> Floats:
-    """Room for each slot's value and derivative. Reuse it, but not between threads."""
-    work = np.empty((2, (tape.parameters + len(tape.constants) + len(tape.operation)) * lanes))
+def workspace(tape: Tape, sets: int) -> Floats:
+    """Space for each slot's value and derivative. Reuse it, but not between threads."""
+    work = np.empty((2, (tape.parameters + len(tape.constants) + len(tape.operation)) * sets))
     for i in range(len(tape.constants)):
-        for lane in range(lanes):
-            work[0, (tape.parameters + i) * lanes + lane] = tape.constants[i]
+        for which in range(sets):
+            work[0, (tape.parameters + i) * sets + which] = tape.constants[i]
     return work
 
 

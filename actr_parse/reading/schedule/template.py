@@ -10,7 +10,7 @@ import numpy as np
 from actr_parse.arrays import Longs
 from actr_parse.reading.model import formula as fx
 from actr_parse.reading.model.formula import Formula
-from actr_parse.reading.schedule.recorder import Step
+from actr_parse.reading.schedule.recorder import ScheduledEvent
 from actr_parse.reading.schedule.tape import OPERATIONS
 
 PRESS = "manual"
@@ -44,7 +44,7 @@ class Template:
 
     def __init__(
         self,
-        steps: Sequence[Step],
+        steps: Sequence[ScheduledEvent],
         classify: Callable[[Formula], str | None],
         tallied: set[str],
         detailed: bool,
@@ -88,13 +88,13 @@ class Template:
         for index in reversed(range(len(self.operations))):
             if Operand("local", index) in live:
                 live.update(self.operations[index][1:])
-        kept = [i for i in range(len(self.operations)) if Operand("local", i) in live]
-        moved = {Operand("local", old): Operand("local", new) for new, old in enumerate(kept)}
+        needed = [i for i in range(len(self.operations)) if Operand("local", i) in live]
+        moved = {Operand("local", old): Operand("local", new) for new, old in enumerate(needed)}
 
         def move(operand: Operand) -> Operand:
             return moved.get(operand, operand)
 
-        operations = (self.operations[index] for index in kept)
+        operations = (self.operations[index] for index in needed)
         self.operations = [(code, move(a), move(b)) for code, a, b in operations]
         self.registers = {module: move(end) for module, end in self.registers.items()}
         self.duration = move(self.duration)
@@ -132,7 +132,7 @@ class Template:
             latest = Moment(self._emit("maximum", self._settle(latest), self._settle(moment)))
         return latest
 
-    def _add(self, start: Moment, step: Step) -> Moment:
+    def _add(self, start: Moment, step: ScheduledEvent) -> Moment:
         seconds = self._value(step.seconds, step, start)
         if step.process in self._spent and seconds != _NOTHING:
             so_far = self._spent[step.process]
@@ -154,7 +154,7 @@ class Template:
         is_local = settled.kind == "local"
         return settled if is_local else self._emit("add", settled, _NOTHING)
 
-    def _value(self, formula: Formula, step: Step, now: Moment) -> Operand:
+    def _value(self, formula: Formula, step: ScheduledEvent, now: Moment) -> Operand:
         entry = (step.source, step.about, step.nth)
         kind = self._classify(formula)
         if kind == "shared":

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from actr_parse.arrays import Floats, Longs
 from actr_parse.reading.schedule.arranging import arranged
 from actr_parse.reading.schedule.layout import Compiler, Layout
-from actr_parse.reading.schedule.recording import Recording
+from actr_parse.reading.schedule.recording import EventRecording
 from actr_parse.reading.schedule.tape import Tape, forward, workspace
 
 BATCH_WORDS = 12_000  # enough passages for long runs of operations, and few for the cache
@@ -35,7 +35,7 @@ class Schedule:
 
     @classmethod
     def of(
-        cls, recording: Recording, names: Iterable[str], passages: Sequence[range]
+        cls, recording: EventRecording, names: Iterable[str], passages: Sequence[range]
     ) -> "Schedule":
         return cls(Compiler(recording, tuple(names)), passages)
 

@@ -24,9 +24,9 @@ from actr_parse.reading.model.settings import PYACTR_NUMBERS, PYACTR_SWITCHES
 from actr_parse.reading.program import NOISE, Cost, Program
 from actr_parse.reading.simulation.buffers import (
     Candidate,
-    Forgetful,
+    DiscardingMemory,
+    ObservedMemory,
     RetrievalBuffer,
-    Watched,
     position_of,
     word_id,
 )
@@ -88,9 +88,7 @@ class Agent(pyactr.ACTRModel):
         self.on_event: Callable[[Event], None] = lambda event: None
         self.position = self.attended = 0
         self.now = 0.0
-        self.threshold_margin = (
-            math.inf
-        )  # how near any search came to failing for want of activation
+        self.threshold_margin = math.inf  # the least activation by which any search succeeded
         self._requester = 0
         self._onsets: dict[int, float] = {}
         self._spent: dict[tuple[int, str], float] = defaultdict(float)
@@ -118,8 +116,8 @@ class Agent(pyactr.ACTRModel):
 
     def _install_buffers(self) -> None:
         self._declare_types()
-        self.decmems["decmem"] = Watched()
-        self.visualBuffer("visual", "visual_location", Forgetful())
+        self.decmems["decmem"] = ObservedMemory()
+        self.visualBuffer("visual", "visual_location", DiscardingMemory())
         for name, buffer in self.program.file.buffers.items():
             if buffer.kind == "goal":
                 self.set_goal(name)

@@ -22,14 +22,14 @@ def position_of(value: Any) -> int | None:
     return int(value[len(ID_PREFIX) :]) if is_id and value[len(ID_PREFIX) :].isdigit() else None
 
 
-class Forgetful(declarative.DecMem):
+class DiscardingMemory(declarative.DecMem):
     """Takes cleared chunks that nothing will ask for again."""
 
     def add(self, element: Chunk, time: float = 0) -> None:
         pass
 
 
-class Watched(declarative.DecMem):
+class ObservedMemory(declarative.DecMem):
     """Notes which chunks a search weighs (pyactr looks up the uses of those alone), and the
     `cause` of each use: the happening at whose end the chunk came into memory."""
 

@@ -1,4 +1,4 @@
-"""What is kept of a job, when it is used again, and when it is not."""
+"""What is saved of a job, when it is used again, and when it is not."""
 
 import math
 import os
@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import actr_parse
-from actr_parse.jobs import PortableFile, codec, kept, long_job, run_parts
+from actr_parse.jobs import PortableFile, codec, long_job, resume, run_parts
 from actr_parse.parsing.records import Parsed
 from actr_parse.trees.node import Node, to_text
 
@@ -33,7 +33,7 @@ def run(parts, factor=2):
 @pytest.fixture
 def stopped(monkeypatch, parts_folder):
     """The files of a job of three parts that failed afterwards."""
-    monkeypatch.setattr(kept, "KEEP_AFTER_S", 0)
+    monkeypatch.setattr(resume, "SAVE_AFTER_S", 0)
     with pytest.raises(KeyboardInterrupt), long_job():
         run([1, 2, 3])
         raise KeyboardInterrupt
@@ -55,7 +55,7 @@ def test_only_missing_parts_are_done_and_success_clears_up(stopped, parts_folder
 
 def test_other_settings_or_code_start_afresh(stopped, monkeypatch):
     assert run([1, 2, 3], factor=3) == [3, 6, 9]
-    monkeypatch.setattr(kept, "code_version", lambda: "a later release")
+    monkeypatch.setattr(resume, "code_version", lambda: "a later release")
     run([1, 2, 3])
     assert CALLS == [1, 2, 3]
     assert all(path.exists() for path in stopped)
@@ -78,14 +78,14 @@ def test_abandoned_parts_are_removed_in_the_end(stopped):
 
 
 def test_a_cache_that_cannot_be_written_does_not_stop_the_job(parts_folder, monkeypatch, capsys):
-    monkeypatch.setattr(kept, "KEEP_AFTER_S", 0)
+    monkeypatch.setattr(resume, "SAVE_AFTER_S", 0)
     parts_folder.parent.write_text("a file, where a folder should be")
     assert run([1, 2, 3]) == [2, 4, 6]
     assert capsys.readouterr().err.count("could not be resumed") == 1
 
 
 def test_a_resumed_evaluation_claims_no_speed(cases, cli, monkeypatch):
-    monkeypatch.setattr(kept, "KEEP_AFTER_S", 0)
+    monkeypatch.setattr(resume, "SAVE_AFTER_S", 0)
     with pytest.raises(KeyboardInterrupt), long_job():
         assert actr_parse.evaluate(cases.folder / "trees.mrg")["words_per_second"] > 0
         raise KeyboardInterrupt
@@ -97,9 +97,9 @@ def test_a_resumed_evaluation_claims_no_speed(cases, cli, monkeypatch):
 def test_a_file_travels_and_is_known_by_its_contents(tmp_path):
     file = PortableFile(tmp_path / "parser")
     file.path.write_bytes(b"one")
-    sent, before = pickle.dumps(file), kept.digest(file)
+    sent, before = pickle.dumps(file), resume.digest(file)
     file.path.write_bytes(b"two")
-    assert kept.digest(file) != before
+    assert resume.digest(file) != before
     file.path.unlink()
     assert pickle.loads(sent).path.read_bytes() == b"one"
 

@@ -1,4 +1,4 @@
-"""Finished parts, kept in the cache until their job succeeds, so that a second try skips them."""
+"""Finished parts, saved in the cache until their job succeeds, so that a second try skips them."""
 
 import hashlib
 import pickle
@@ -15,7 +15,7 @@ from actr_parse.files import atomic_file, cache_dir
 from actr_parse.jobs.portable import code_version
 from actr_parse.progress import say
 
-KEEP_AFTER_S = 3.0  # quicker work is not worth a write to disk
+SAVE_AFTER_S = 3.0  # quicker work is not worth a write to disk
 FORGET_AFTER_S = 30 * 24 * 3600
 
 
@@ -35,7 +35,7 @@ def digest(value: Any) -> str:
 
 
 @dataclass
-class Ledger:
+class SavedFiles:
     """The files that one job has read or written."""
 
     paths: set[Path] = field(default_factory=set)
@@ -58,11 +58,11 @@ def _home() -> Path:
     return cache_dir() / "parts"
 
 
-class KeptParts:
+class SavedParts:
     """A folder for the work, and in it a file for each part, named for that part and the code."""
 
-    def __init__(self, work: Any, parts: Sequence[Any], ledger: Ledger) -> None:
-        self.parts, self.ledger, self.began = parts, ledger, time.monotonic()
+    def __init__(self, work: Any, parts: Sequence[Any], files: SavedFiles) -> None:
+        self.parts, self.files, self.began = parts, files, time.monotonic()
         self.unsaved: dict[int, Any] = {}
         # Hashed before it runs, since running fills caches inside it.
         self.folder = _home() / digest(work) if len(parts) > 1 else None
@@ -81,9 +81,9 @@ class KeptParts:
             path = self._path(self.folder, number)
             with suppress(Exception):  # whatever is wrong with the file, the part is done again
                 results[number] = codec.read(path)
-                self.ledger.paths.add(path)
+                self.files.paths.add(path)
         if results:
-            self.ledger.resumed = True
+            self.files.resumed = True
             say(f"{description}: resuming, with {len(results)} of {len(self.parts)} parts done.")
         return results
 
@@ -91,7 +91,7 @@ class KeptParts:
         if self.folder is None:
             return
         self.unsaved[number] = result
-        if time.monotonic() - self.began < KEEP_AFTER_S:
+        if time.monotonic() - self.began < SAVE_AFTER_S:
             return
         from actr_parse.jobs import codec
 
@@ -101,7 +101,7 @@ class KeptParts:
                 path = self._path(self.folder, number)
                 with atomic_file(path) as scratch:
                     codec.write(result, scratch)
-                self.ledger.paths.add(path)
+                self.files.paths.add(path)
         except InputError as error:
             say(f"warning: this job could not be resumed after a stop: {error}")
             self.folder = None
