@@ -14,6 +14,7 @@ if not os.access(os.path.expanduser("~"), os.W_OK):  # noqa: PTH111 (pathlib is 
 
 _HOMES = {
     "InputError": "errors",
+    "OwnParser": "parsing.own",
     "ReadingModel": "reading.model.definition",
     "compare": "commands.compare",
     "compare_fits": "commands.compare_fits",

@@ -21,7 +21,7 @@ from actr_parse.analysis.ngram_variables import ngram_variables
 from actr_parse.analysis.regression import regress
 from actr_parse.analysis.variables import Variables, word_variables
 from actr_parse.data.times import load_times
-from actr_parse.predictors import rival_table
+from actr_parse.predictors import predictor_table
 
 FIVE = "length + frequency + ngram + pcfg + position"
 # Each model's stories and formula. lme4 is slow on the last, so that has two stories.
@@ -51,7 +51,7 @@ cat(jsonlite::toJSON(digits = NA, auto_unbox = TRUE, list(
 def trials() -> pd.DataFrame:
     times = load_times("natural-stories-readers")
     sources = word_variables(times.text) | ngram_variables(times.text, natural_stories=True)
-    sources["pcfg"] = lambda: rival_table("pcfg", times.text)["surprisal"]
+    sources["pcfg"] = lambda: predictor_table("pcfg", times.text)["surprisal"]
     names = FIVE.split(" + ")
     scaled = " + ".join(f"z({name})" for name in names)
     formula = read_formula(f"log(rt) ~ {scaled} + subject + word + sentence + item")

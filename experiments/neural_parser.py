@@ -14,7 +14,9 @@ import actr_parse
 from actr_parse.data.corpora.treebanks import load_treebank
 from actr_parse.data.text import Sentence
 from actr_parse.files import bundled
-from actr_parse.parsing.neural.predict import best_trees, cached_parser
+from actr_parse.parsing.neural.parser import cached_model
+from actr_parse.parsing.process import parse_sentences
+from actr_parse.parsing.settings import ParserSettings
 from actr_parse.trees.node import tagged_words
 from actr_parse.trees.score import bracket_counts, precision_recall_f1
 
@@ -32,7 +34,8 @@ def f1(
     gold = load_treebank(treebank).trees
     words = [tuple(word for word, _ in tagged_words(tree)) for tree in gold]
     sentences = [Sentence(tokens, tuple(range(len(tokens)))) for tokens in words]
-    trees = best_trees(parser, sentences, beam, max_depth, lookahead=lookahead)
+    settings = ParserSettings(beam=beam, max_depth=max_depth, lookahead=lookahead)
+    trees = [parsed.tree for parsed in parse_sentences(sentences, parser, settings)]
     counts = map(bracket_counts, gold, trees)
     return precision_recall_f1(*map(sum, zip(*counts, strict=True)))[2]
 
@@ -63,7 +66,7 @@ def depths(parser: Path) -> None:
 
 def reinforce(parser: Path) -> None:
     """Training records each epoch's development scores in the parser's file."""
-    history = cached_parser(parser).record["history"]
+    history = cached_model(parser).record["history"]
     best = max((row for row in history if row["stage"] != "REINFORCE"), key=lambda r: r["dev_f1"])
     for row in (best, *(row for row in history if row["stage"] == "REINFORCE")):
         print("{stage}, epoch {epoch}: F1 {dev_f1:.2f}, loss {dev_loss:.3f}".format(**row))

@@ -10,7 +10,8 @@ from actr_parse.data.corpora import corpus_path
 from actr_parse.data.text import Text
 from actr_parse.files import read_text
 from actr_parse.language.frequency import word_frequency
-from actr_parse.predictors import by_word, rival_table
+from actr_parse.parsing.result import by_word
+from actr_parse.predictors import predictor_table
 from actr_parse.predictors.ngram import train_kneser_ney
 from actr_parse.predictors.training_data import training_sentences
 
@@ -29,7 +30,7 @@ def ngram_variables(text: Text, natural_stories: bool) -> dict[str, Source]:
         bits = train_kneser_ney(training(), order).surprisals([s.tokens for s in text.sentences])
         return -np.log(2) * by_word(bits, text).sum()
 
-    sources: dict[str, Source] = {"ngram": lambda: rival_table("ngram", text)["surprisal"]}
+    sources: dict[str, Source] = {"ngram": lambda: predictor_table("ngram", text)["surprisal"]}
     return sources | {name: partial(log_probability, order) for name, order in TABLE_4.items()}
 
 

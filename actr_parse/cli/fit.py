@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from actr_parse.cli import data_options as flags
-from actr_parse.cli.options import ModelMemory, Predictors
+from actr_parse.cli.options import ModelMemory, ParserName, Predictors
 from actr_parse.cli.stopping import NOT_CONVERGED
 from actr_parse.progress import say
 
@@ -18,6 +18,7 @@ def command(
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the fit and its report.")],
     model: Annotated[str | None, Option(metavar="NAME|FILE", help="The reading model.")] = None,
     memory: ModelMemory = None,
+    parser: ParserName = None,
     items: flags.Items = None,
     predictors: Predictors = None,
     cross_validate: Annotated[
@@ -49,7 +50,7 @@ def command(
     from actr_parse.commands.fit import fit
 
     fitted = fit(
-        data[0] if len(data) == 1 else data, model, memory,
+        data[0] if len(data) == 1 else data, model, memory, parser=parser,
         predictors=predictors or (), cross_validate=cross_validate, all_words=all_words,
         draws=draws, tune=tune, chains=chains, seed=seed, jobs=jobs, out=out,
         items=items, columns=column, text=text, measure=measure, alignment=alignment,

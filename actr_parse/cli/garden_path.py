@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from actr_parse.cli.data_options import Encoding, Sheet
-from actr_parse.cli.options import Jobs, ModelMemory
+from actr_parse.cli.options import Jobs, ModelMemory, ParserName
 from actr_parse.progress import say
 
 _ITEMS = (
@@ -20,6 +20,7 @@ def command(
     items: Annotated[str | None, Argument(metavar="[ITEMS]", help=_ITEMS)] = None,
     model: Annotated[str | None, Option(metavar="NAME|FILE", help="The reading model.")] = None,
     memory: ModelMemory = None,
+    parser: ParserName = None,
     params: Annotated[
         Path | None, Option(metavar="FIT_DIR", help="Use the parameters of this fit.")
     ] = None,
@@ -32,7 +33,8 @@ def command(
     from actr_parse.commands.garden_path import garden_path
 
     paths = garden_path(
-        items, model, memory, params, seed=seed, jobs=jobs, out=out, encoding=encoding, sheet=sheet
-    )
+        items, model, memory, params, parser=parser, seed=seed, jobs=jobs, out=out,
+        encoding=encoding, sheet=sheet,
+    )  # fmt: skip
     print(paths)
     say(f"Report: {out / 'report.html'}")

@@ -18,7 +18,8 @@ ModelMemory = Annotated[
     Option(metavar="NAME|FILE", help="left-corner, paper or a file [default: the model's own]."),
 ]
 ParserName = Annotated[
-    str | None, Option(metavar="NAME|FILE", help="In place of a memory: neural, pcfg or a file.")
+    str | None,
+    Option(metavar="NAME|FILE", help="neural, pcfg, a trained parser's file, or any memory."),
 ]
 Beam = Annotated[
     int | None, Option(metavar="N", help="Parses kept at each word [default: the parser's own].")

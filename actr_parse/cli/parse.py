@@ -28,7 +28,7 @@ def command(
     from actr_parse.files import atomic_file
     from actr_parse.trees.node import to_text
 
-    with output_file(out, "parse", text):
+    with output_file(out, "parse", text, memory, parser):
         shown = load_text(text, encoding=encoding, sheet=sheet)
         trees = parse_text(shown, memory, parser, beam, not no_lookahead, gaps, jobs)
         lines = "".join(f"{to_text(tree)}\n" for tree in trees)

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from actr_parse.cli.data_options import Encoding, Sheet
-from actr_parse.cli.options import Jobs, ModelMemory, Predictors, Text
+from actr_parse.cli.options import Jobs, ModelMemory, ParserName, Predictors, Text
 
 
 def command(
@@ -15,8 +15,9 @@ def command(
         str | None, Option(metavar="NAME|FILE", help="reader, paper, ... or a model file.")
     ] = None,
     memory: ModelMemory = None,
+    parser: ParserName = None,
     params: Annotated[
-        Path | None, Option(metavar="FIT_DIR", help="Use a fit's model, memory and parameters.")
+        Path | None, Option(metavar="FIT_DIR", help="Use a fit's model, parser and parameters.")
     ] = None,
     engine: Annotated[
         str, Option(metavar="schedule|pyactr", help="pyactr simulates every word, and is slower.")
@@ -44,9 +45,9 @@ def command(
     from actr_parse.data.tables import write_table
     from actr_parse.progress import say
 
-    with output_file(out, "read", text, model, memory, predictors):
+    with output_file(out, "read", text, model, memory, parser, predictors):
         task = reading_task(
-            text, model, memory, params, off=off or (), practice=practice,
+            text, model, memory, params, parser=parser, off=off or (), practice=practice,
             predictors=predictors or (), jobs=jobs, encoding=encoding, sheet=sheet,
         )  # fmt: skip
         reading = read_with_events(task, "pyactr" if trace else engine, seed, jobs)

@@ -15,8 +15,8 @@ def command(
         str,
         Option(
             metavar="NAME|FILE",
-            help="neural, left-corner, a parser or memory file, or a rival: "
-            "length, frequency, ngram, gpt2, pcfg, boston.",
+            help="neural, pcfg, left-corner, a parser or memory file, or a rival: "
+            "length, frequency, ngram, gpt2, boston.",
         ),
     ] = "neural",
     beam: Beam = None,

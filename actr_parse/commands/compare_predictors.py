@@ -16,12 +16,12 @@ from actr_parse.data.text import KEYS
 from actr_parse.data.times.observed import ReadingTimes
 from actr_parse.errors import InputError
 from actr_parse.files import StrPath
-from actr_parse.predictors import RIVALS, is_rival
+from actr_parse.parsing.registry import parser_names
+from actr_parse.predictors import is_predictor, predictor_names, predictor_table
 
 Predictor: TypeAlias = StrPath | pd.DataFrame
 Predictors: TypeAlias = Predictor | Sequence[Predictor] | Mapping[str, Predictor]
 
-PARSERS = ("neural", "left-corner")
 _is_file = os.path.isfile  # pathlib's raises on a very long name
 _TAKEN = {
     *(*KEYS, "predictors", "baseline"),
@@ -52,7 +52,9 @@ def _split(name: str, source: str) -> Entry:
     if not _is_file(source) and (named := re.fullmatch(r"(\w+)=(.+)", source)):
         name, source = name or named[1], named[2]
     path, _, column = source.rpartition(":")
-    if not _is_file(source) and (_is_file(path) or path in PARSERS):
+    if not _is_file(source) and (
+        _is_file(path) or (path in parser_names() and not is_predictor(source))
+    ):
         return Entry(name, path, column)
     return Entry(name, source)
 
@@ -91,10 +93,8 @@ class Loader:
         return origins
 
     def _computed(self, name: str) -> pd.DataFrame:
-        from actr_parse.commands.parsers import predictor_table
-
-        if name not in PARSERS and not is_rival(name):
-            known = ", ".join((*PARSERS, *RIVALS))
+        if not is_predictor(name):
+            known = ", ".join(predictor_names())
             raise InputError(
                 f"{name}: no such file, nor column of the data. "
                 f"Predictors that need neither are: {known}."

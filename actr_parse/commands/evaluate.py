@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from actr_parse.commands.parse import choose_parser, run_parser
+from actr_parse.commands.parse import choose_parser
 from actr_parse.data.corpora.treebanks import Treebank, load_treebank
 from actr_parse.data.text import Sentence
 from actr_parse.errors import InputError
-from actr_parse.files import StrPath
 from actr_parse.jobs import as_long_job, was_resumed
-from actr_parse.memory.store import Memory
+from actr_parse.parsing.process import parse_sentences
+from actr_parse.parsing.protocol import Parser
+from actr_parse.parsing.registry import MemorySource, ParserSource
 from actr_parse.parsing.settings import ParserSettings
 from actr_parse.progress import say
 from actr_parse.trees.node import tagged_words
@@ -24,8 +25,8 @@ _CHANCE_OVERLAP = 0.05  # of the words; stock sentences recur in any two samples
 @as_long_job
 def evaluate(
     treebank: Any,
-    memory: StrPath | Memory | None = None,
-    parser: StrPath | None = None,
+    memory: MemorySource = None,
+    parser: ParserSource = None,
     beam: int | None = None,
     gold_tags: bool = False,
     lookahead: bool = True,
@@ -40,9 +41,9 @@ def evaluate(
     No parser is scored on trees that it learned from, unless `allow_seen`.
     """
     settings = ParserSettings(beam=beam, lookahead=lookahead)
-    chosen = choose_parser(memory, parser, settings)
-    if gold_tags and not isinstance(chosen, Memory):
-        raise InputError("--gold-tags is for memories; a --parser works from the words alone.")
+    chosen = choose_parser(memory, parser, lookahead)
+    if gold_tags and "tags" not in chosen.takes:
+        raise InputError(f"--gold-tags is for memories; '{chosen.name}' works from words alone.")
     gold = load_treebank(treebank, encoding=encoding)
     tagged = [tagged_words(tree) for tree in gold.trees]
     lengths = np.array([len(sentence) for sentence in tagged])
@@ -52,9 +53,9 @@ def evaluate(
         Sentence(tokens, tuple(range(len(tokens))), tags if gold_tags else None)
         for tokens, tags in (zip(*sentence, strict=True) for sentence in tagged)
     ]
-    run_parser(chosen, sentences[:1], settings, 1)  # loading is no part of the speed
+    parse_sentences(sentences[:1], chosen, settings, 1)  # loading is no part of the speed
     start = time.perf_counter()
-    parsed = run_parser(chosen, sentences, settings, jobs)
+    parsed = parse_sentences(sentences, chosen, settings, jobs)
     seconds = time.perf_counter() - start
 
     counts = [
@@ -80,22 +81,18 @@ def evaluate(
     return pd.Series(scores, dtype=object)
 
 
-def _refuse_seen(memory: Memory | StrPath, gold: Treebank, lengths: np.ndarray) -> None:
-    if not isinstance(memory, Memory):
-        from actr_parse.commands.parsers import training_hashes
-
-        if shared := training_hashes(memory) & set(gold.hashes.values()):
-            raise _too_high(
-                gold, f"the parser '{memory}' learned from {len(shared):,} of the files"
-            )
-        return
-    seen = memory.provenance.has_seen(gold.trees)
+def _refuse_seen(parser: Parser, gold: Treebank, lengths: np.ndarray) -> None:
+    learned = parser.provenance
+    shared = set(gold.hashes.values()) & set(learned.hashes.values())
+    if shared and not len(learned.fingerprints):  # it knows its files, but not their sentences
+        cause = f"the parser '{parser.name}' learned from {len(shared):,} of the files"
+        raise _too_high(gold, cause)
+    seen = learned.has_seen(gold.trees)
     if not seen.any():
         return
-    same_file = not set(gold.hashes.values()).isdisjoint(memory.provenance.hashes.values())
     overlap = f"{seen.sum():,} of the {len(seen):,} sentences"
-    if same_file or lengths[seen].sum() > _CHANCE_OVERLAP * lengths.sum():
-        raise _too_high(gold, f"the memory '{memory.name}' was harvested from {overlap}")
+    if shared or lengths[seen].sum() > _CHANCE_OVERLAP * lengths.sum():
+        raise _too_high(gold, f"the memory '{parser.name}' was harvested from {overlap}")
     say(f"{overlap} also occur in the memory's treebank. They are scored.")
 
 

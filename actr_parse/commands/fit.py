@@ -16,7 +16,7 @@ from actr_parse.errors import InputError
 from actr_parse.files import StrPath, sha256
 from actr_parse.fitting import result
 from actr_parse.jobs import as_long_job
-from actr_parse.memory.store import Memory, bundled_memories
+from actr_parse.parsing.registry import MemorySource, ParserSource, chosen_parser
 from actr_parse.progress import say
 from actr_parse.reading.model.definition import ReadingModel, load_model
 from actr_parse.reading.task import Task, prepare
@@ -55,13 +55,6 @@ class Fit(result.Fit):
         return fit_html(self)
 
 
-def _memory_record(task: Task) -> dict[str, str]:
-    name = task.memory.name
-    if name not in bundled_memories() and Path(name).is_file():
-        name = str(Path(name).resolve())
-    return {"name": name, "sha256": task.memory.sha256}
-
-
 def _with_predictors(
     times: ReadingTimes, table: StrPath | pd.DataFrame, encoding: str | None
 ) -> ReadingTimes:
@@ -84,8 +77,9 @@ def _refuse_eye_tracking(times: ReadingTimes, model: ReadingModel) -> None:
 def fit(
     data: Any,
     model: ReadingModel | StrPath | None = None,
-    memory: StrPath | Memory | None = None,
+    memory: MemorySource = None,
     *,
+    parser: ParserSource = None,
     predictors: Sequence[StrPath | pd.DataFrame] = (),
     cross_validate: bool = False,
     all_words: bool = False,
@@ -110,7 +104,7 @@ def fit(
     times = load_times(data, encoding=encoding, sheet=sheet, **reading_options)
     _refuse_eye_tracking(times, model)
     tables = predictors if isinstance(predictors, list | tuple) else [predictors]
-    inputs = input_paths(data, times.files, model.source, memory, tables)
+    inputs = input_paths(data, times.files, model.paths, memory, parser, tables)
     if out is not None:
         Output(out, "fit", inputs).check()
     for table in tables:
@@ -123,13 +117,15 @@ def fit(
     from actr_parse.fitting.summary import summarise
 
     settings = SamplerSettings(draws, tune, chains, seed, jobs)
-    task = prepare(times.text, with_base_speed(model, times), memory, jobs)
+    task = prepare(times.text, with_base_speed(model, times), chosen_parser(memory, parser), jobs)
     observations = choose_observations(task, times, all_words)
     for reason, count in observations.left_out.items():
         if reason not in times.left_out:
             say(f"Model '{model.name}' leaves out {count:,} more: {reason}.")
     run = run_fit(task, observations, settings, cross_validate)
-    plain = summarise(run, times, _memory_record(task), seed, current_call.get())
+    parsed_by = {"name": task.parser.source, "sha256": task.parser.sha256}
+    plain = summarise(run, times, parsed_by, seed, current_call.get())
+    plain.summary.update(off=list(task.program.off), notes=[*task.notes, *plain.summary["notes"]])
     fitted = Fit(**vars(plain), task=task, inputs=inputs)
     return fitted if out is None else replace(fitted, folder=fitted.save(out))
 

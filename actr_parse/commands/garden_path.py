@@ -9,11 +9,11 @@ import pandas as pd
 from actr_parse.analysis import sap
 from actr_parse.analysis.garden_path import PAPER_PAIRS, Contrasts, effects_table, load_items
 from actr_parse.commands.outputs import Output, input_paths
-from actr_parse.commands.read import MemorySource, ModelSource, read_with_events, reading_task
+from actr_parse.commands.read import ModelSource, read_with_events, reading_task
 from actr_parse.data.tables import write_table
 from actr_parse.files import StrPath
 from actr_parse.jobs import as_long_job
-from actr_parse.parsing.process import lookahead_activation
+from actr_parse.parsing.registry import MemorySource, ParserSource
 from actr_parse.reading.fitted import predictions_by_draw
 
 _DESIGN = ["item", "zone", "word", "pair", "construction", "condition", "offset"]
@@ -27,7 +27,7 @@ class GardenPaths(Contrasts):
     inputs: tuple[Path, ...] = ()
 
     def __repr__(self) -> str:
-        tables = [self.effects.loc[:, :"effect_ms"]]
+        tables = [self.effects.loc[:, :"effect_ms"].dropna(axis=1, how="all")]
         if self.sap:
             tables = [self.sap.constructions, self.sap.correlations]
         shown = [t.to_string(index=False, float_format="{:.2f}".format) for t in tables]
@@ -61,6 +61,7 @@ def garden_path(
     memory: MemorySource = None,
     params: Any = None,
     *,
+    parser: ParserSource = None,
     seed: int = 0,
     jobs: int | None = None,
     encoding: str | None = None,
@@ -72,21 +73,22 @@ def garden_path(
 
     `items` is a table with `pair`, `condition`, `sentence`, `critical` and optionally
     `construction`; or "sap"; or None for the four pairs of Dotlačil & de Haan. `params` is a fit.
+    `parser` is as for `read`.
     """
     is_sap = isinstance(items, str) and items == "sap"
-    inputs = input_paths(None if is_sap else items, model, memory, params)
+    inputs = input_paths(None if is_sap else items, model, memory, parser, params)
     if out is not None:
         Output(out, "garden-path", inputs).check(unwritten=None if is_sap else "sap")
     table = sap.sap_items() if is_sap else PAPER_PAIRS if items is None else items
     loaded = load_items(table, encoding=encoding, sheet=sheet)
-    task = reading_task(loaded.text, model, memory, params, jobs=jobs)
+    task = reading_task(loaded.text, model, memory, params, parser=parser, jobs=jobs)
     reading = read_with_events(task, "schedule", seed, jobs)
     words = pd.concat(
         [loaded.text.words[_DESIGN], reading.words.drop(columns=_DESIGN, errors="ignore")], axis=1
     )
-    if task.memory.system == "shift-reduce" and task.settings.lookahead:
+    if task.parser.looks_ahead and task.settings.lookahead:
         words["timed_activation"] = words["activation"]
-        words["activation"] = lookahead_activation(task.text, task.memory, task.settings, jobs)
+        words["activation"] = task.parser.lookahead_activation(task.text, task.settings, jobs)
     effects = effects_table(words, loaded.pairs, predictions_by_draw(task))
     score = sap.score(effects) if is_sap else None
     result = GardenPaths(effects, words, score, loaded.pairs, reading.events, task, inputs)

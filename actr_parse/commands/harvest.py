@@ -39,9 +39,9 @@ def harvest(
         trees = load_treebank(treebank, encoding=encoding)
         memory = shift_reduce_harvest.harvest(trees, PRESETS[preset], learn, jobs)
     else:
-        from actr_parse.parsing.systems import system_module  # brings in pandas
+        from actr_parse.parsing.memory_parsers import system_parser  # brings in pandas
 
-        module = system_module(system)
+        module = system_parser(system).code()
         if preset:
             raise InputError(f"Presets are for shift-reduce memories, not {system} ones.")
         memory = module.harvest(load_treebank(treebank, encoding=encoding), jobs=jobs)

@@ -1,30 +1,27 @@
 """`parse`: a tree for each sentence of a text."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from actr_parse.data.stimuli import load_text
-from actr_parse.data.text import Sentence, Text
-from actr_parse.errors import InputError
-from actr_parse.files import StrPath
+from actr_parse.data.text import Text
 from actr_parse.jobs import as_long_job
 from actr_parse.language.case import as_typed
 from actr_parse.language.penn.normalise import bare
-from actr_parse.memory.store import Memory, load_memory
-from actr_parse.parsing.records import Parsed
+from actr_parse.parsing.process import parse_sentences
+from actr_parse.parsing.protocol import Parser
+from actr_parse.parsing.registry import MemorySource, ParserSource, chosen_parser, load_parser
 from actr_parse.parsing.settings import ParserSettings
-from actr_parse.parsing.systems import parse_sentences
 from actr_parse.progress import say
 from actr_parse.trees.node import Node, to_nltk
 
-INCREMENTAL = "left-corner"  # the default memory when the next word is hidden
+INCREMENTAL = "left-corner"  # stands in for a default that needs the next word, if that is hidden
 
 
 @as_long_job
 def parse(
     text: Any,
-    memory: StrPath | Memory | None = None,
-    parser: StrPath | None = None,
+    memory: MemorySource = None,
+    parser: ParserSource = None,
     beam: int | None = None,
     lookahead: bool = True,
     gaps: bool = False,
@@ -48,16 +45,16 @@ def parse(
 
 def parse_text(
     text: Text,
-    memory: StrPath | Memory | None,
-    parser: StrPath | None,
+    memory: MemorySource,
+    parser: ParserSource,
     beam: int | None,
     lookahead: bool,
     gaps: bool,
     jobs: int | None,
 ) -> list[Node]:
     settings = ParserSettings(beam=beam, lookahead=lookahead)
-    chosen = choose_parser(memory, parser, settings)
-    parsed = run_parser(chosen, text.sentences, settings, jobs)
+    chosen = choose_parser(memory, parser, lookahead)
+    parsed = parse_sentences(text.sentences, chosen, settings, jobs)
     if failed := sum(sentence.failed for sentence in parsed):
         say(f"{failed:,} of {len(parsed):,} sentences have no full parse; their parts are joined.")
     words = text.words["word"].tolist()
@@ -67,26 +64,8 @@ def parse_text(
     ]
 
 
-def choose_parser(
-    memory: StrPath | Memory | None, parser: StrPath | None, settings: ParserSettings
-) -> Memory | StrPath:
-    """The memory, loaded, or else the name or file of a parser that has none."""
-    if parser is None:
-        return load_memory(INCREMENTAL if memory is None and not settings.lookahead else memory)
-    if memory is not None:
-        raise InputError("Give --memory or --parser, not both.")
-    return parser
-
-
-def run_parser(
-    chosen: Memory | StrPath,
-    sentences: Sequence[Sentence],
-    settings: ParserSettings,
-    jobs: int | None,
-) -> list[Parsed]:
-    if isinstance(chosen, Memory):
-        return parse_sentences(sentences, chosen, settings, jobs)
-    from actr_parse.commands.parsers import parse_with
-
-    trees = parse_with(chosen, sentences, settings.beam, jobs, settings.lookahead)
-    return [Parsed(tree) for tree in trees]
+def choose_parser(memory: MemorySource, parser: ParserSource, lookahead: bool) -> Parser:
+    source = chosen_parser(memory, parser)
+    chosen = load_parser(source)
+    is_blinded = source is None and chosen.looks_ahead and not lookahead
+    return load_parser(INCREMENTAL) if is_blinded else chosen

@@ -11,14 +11,13 @@ from actr_parse.data.stimuli.predictors import attach_columns
 from actr_parse.errors import InputError
 from actr_parse.files import StrPath
 from actr_parse.jobs import as_long_job
-from actr_parse.memory.store import Memory
-from actr_parse.reading.fitted import resolve, with_intervals
+from actr_parse.parsing.registry import MemorySource, ParserSource, chosen_parser
+from actr_parse.reading.fitted import model_with_fit, with_intervals
 from actr_parse.reading.model.definition import ReadingModel
 from actr_parse.reading.simulation.agent import Agent
-from actr_parse.reading.task import Reading, Task, prepare
+from actr_parse.reading.task import Reading, Task, parser_of, prepare
 
 ModelSource = ReadingModel | StrPath | None
-MemorySource = Memory | StrPath | None
 
 
 def reading_task(
@@ -27,6 +26,7 @@ def reading_task(
     memory: MemorySource = None,
     params: Any = None,
     *,
+    parser: ParserSource = None,
     off: Sequence[str] = (),
     practice: float | None = None,
     predictors: Sequence[Any] = (),
@@ -35,7 +35,8 @@ def reading_task(
     sheet: str | None = None,
 ) -> Task:
     """The text, parsed and ready for the model to read."""
-    chosen, loaded = resolve(model, memory, params)
+    chosen = model_with_fit(model, params)
+    loaded = parser_of(chosen, chosen_parser(memory, parser))
     changed = chosen.without(*([off] if isinstance(off, str) else off))
     if practice is not None:
         if not practice >= 0:
@@ -61,6 +62,7 @@ def read(
     params: Any = None,
     engine: str = "schedule",
     *,
+    parser: ParserSource = None,
     off: Sequence[str] = (),
     practice: float | None = None,
     predictors: Sequence[Any] = (),
@@ -75,11 +77,12 @@ def read(
     `text` is a sentence, a list of them, a file, a table, trees or a corpus name. `params` is a
     fit or its folder. `off` names processes that take no time, and `practice` is how many words
     the reader has read before each item. `predictors` is a list of tables with further columns for
-    each word.
+    each word. `parser` is a parser's name or file, or an object of your own (`OwnParser`), in place
+    of the model's memory.
     """
     task = reading_task(
-        text, model, memory, params, off=off, practice=practice, predictors=predictors, jobs=jobs,
-        encoding=encoding, sheet=sheet,
+        text, model, memory, params, parser=parser, off=off, practice=practice,
+        predictors=predictors, jobs=jobs, encoding=encoding, sheet=sheet,
     )  # fmt: skip
     return read_with_events(task, engine, seed, jobs).words
 
@@ -92,7 +95,10 @@ def trace(
     seed: int = 0,
     **options: Any,
 ) -> pd.DataFrame:
-    """Every rule, retrieval and key press of a pyactr run, with the chunks retrieved."""
+    """Every rule, retrieval and key press of a pyactr run, with the chunks retrieved.
+
+    `options`, such as `parser`, are those of `read`.
+    """
     task = reading_task(text, model, memory, params, **options)
     return task.read(engine="pyactr", seed=seed).trace()
 

@@ -4,16 +4,16 @@ from typing import Any
 
 import pandas as pd
 
-from actr_parse.commands.parsers import NEURAL, predictor_table
 from actr_parse.data.stimuli import load_text
-from actr_parse.files import StrPath
 from actr_parse.jobs import as_long_job
+from actr_parse.parsing.registry import NEURAL, ParserSource
+from actr_parse.predictors import predictor_table
 
 
 @as_long_job
 def surprisal(
     text: Any,
-    parser: StrPath | None = NEURAL,
+    parser: ParserSource = NEURAL,
     beam: int | None = None,
     jobs: int | None = None,
     max_depth: int | None = None,

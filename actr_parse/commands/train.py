@@ -8,11 +8,11 @@ from typing import Any
 import pandas as pd
 
 from actr_parse.commands.outputs import Output, input_paths
-from actr_parse.commands.parsers import neural_file
 from actr_parse.data.corpora.treebanks import load_treebank
 from actr_parse.files import StrPath
 from actr_parse.parsing.neural import require_extra
 from actr_parse.parsing.neural.settings import choose_settings
+from actr_parse.parsing.registry import neural_file
 
 
 def train(

@@ -1,43 +1,47 @@
-"""A text, word by word, as a memory's parser gets through it."""
+"""Any parser put to work: on whole sentences, or on a text word by word."""
 
-import numpy as np
+from collections.abc import Sequence
+from dataclasses import replace
+
 import pandas as pd
 
-from actr_parse.arrays import Floats
-from actr_parse.data.text import Text
-from actr_parse.errors import InputError
-from actr_parse.memory.store import Memory
+from actr_parse.data.text import Sentence, Text
+from actr_parse.parsing.records import Parsed
+from actr_parse.parsing.registry import ParserSource, load_parser
 from actr_parse.parsing.result import Parse
 from actr_parse.parsing.settings import ParserSettings
-from actr_parse.parsing.systems import in_parts, system_module
+from actr_parse.trees.node import Node, tagged_words
 
 
-def process(text: Text, memory: Memory, settings: ParserSettings, jobs: int | None = 1) -> Parse:
+def parse_sentences(
+    sentences: Sequence[Sentence],
+    source: ParserSource,
+    settings: ParserSettings,
+    jobs: int | None = 1,
+) -> list[Parsed]:
+    """The best tree for each sentence."""
+    parser = load_parser(source)
+    parser.check(settings)
+    return parser.trees(sentences, settings, jobs)
+
+
+def process(
+    text: Text, source: ParserSource, settings: ParserSettings, jobs: int | None = 1
+) -> Parse:
     """What the reading model needs to know about each displayed word."""
-    work = system_module(memory.system).process_sentences
-    parts = in_parts(work, text.sentences, memory, settings, jobs)
-    words = pd.concat([part.words for part in parts])
-    predicted = [part.token_probabilities for part in parts if part.token_probabilities is not None]
-    if predicted:  # priming reaches across sentences, and so across parts
-        from actr_parse.parsing.left_corner.priming import primed_surprisal
-
-        words["surprisal"] = primed_surprisal(text, np.concatenate(predicted))
-    return Parse(
-        words,
-        pd.concat([part.gaps for part in parts], ignore_index=True),
-        pd.concat([part.rebuilt for part in parts], ignore_index=True),
-        tuple(tree for part in parts for tree in part.trees),
-    )
+    parser = load_parser(source)
+    parser.check(settings)
+    parse = parser.process(text, settings, jobs)
+    if "tag" in parse.words:
+        return parse
+    return replace(parse, words=parse.words.assign(tag=_tags(text, parse.trees)))
 
 
-def lookahead_activation(
-    text: Text, memory: Memory, settings: ParserSettings, jobs: int | None = 1
-) -> Floats:
-    """Each displayed word's mean step activation with the next word in view, as in the paper.
-
-    It depends on later words, so no reading time is made from it.
-    """
-    if memory.system != "shift-reduce":
-        raise InputError(f"{memory.name}: only a shift-reduce memory looks at the next word.")
-    work = system_module(memory.system).lookahead_activations
-    return np.concatenate(in_parts(work, text.sentences, memory, settings, jobs))
+def _tags(text: Text, trees: Sequence[Node]) -> pd.Series:
+    """Of each displayed word's first token that is not punctuation."""
+    tags: dict[int, str] = {}
+    for sentence, tree in zip(text.sentences, trees, strict=True):
+        for row, (_, tag) in zip(sentence.rows, tagged_words(tree), strict=True):
+            if row not in tags or (tag[:1].isalpha() and not tags[row][:1].isalpha()):
+                tags[row] = tag
+    return pd.Series(tags)

@@ -16,8 +16,9 @@ from actr_parse.language.heads import head_index
 from actr_parse.memory import activation
 from actr_parse.memory.store import Memory, load_memory
 from actr_parse.parsing.left_corner.parser import hypotheses
+from actr_parse.parsing.memory_parsers import in_parts
+from actr_parse.parsing.registry import load_parser
 from actr_parse.parsing.settings import ParserSettings
-from actr_parse.parsing.systems import in_parts
 from actr_parse.transitions.left_corner.binarise import CHAIN, PARTIAL, part_of_speech
 from actr_parse.transitions.left_corner.decisions import NULL, Decision
 from actr_parse.trees.node import category
@@ -179,4 +180,5 @@ def _part_costs(
 def retrieval_costs(sentences: Sequence[Sentence], parses: int, jobs: int | None = 1) -> np.ndarray:
     """Milliseconds for each token."""
     memory, settings = load_memory("left-corner"), ParserSettings(beam=parses)
+    load_parser(memory).check(settings)
     return np.concatenate(in_parts(_part_costs, sentences, memory, settings, jobs))

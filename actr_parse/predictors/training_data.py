@@ -1,6 +1,5 @@
-"""What the rivals learn from. Slow results are kept in the cache folder."""
+"""What n-gram models learn from. Slow results are kept in the cache folder."""
 
-import hashlib
 from pathlib import Path
 
 from actr_parse import __version__
@@ -9,7 +8,7 @@ from actr_parse.data.stimuli import load_text
 from actr_parse.errors import InputError
 from actr_parse.files import atomic_file, cache_dir, read_text
 from actr_parse.progress import say
-from actr_parse.trees.node import tagged_words, to_text
+from actr_parse.trees.node import tagged_words
 
 DEFAULT_TEXT = "open"
 
@@ -29,18 +28,3 @@ def training_sentences(source: str) -> list[list[str]]:
         with atomic_file(path) as scratch:
             scratch.write_text("\n".join(lines), encoding="utf-8")
     return [line.split() for line in read_text(path).splitlines()]
-
-
-def trained_grammar(treebank: str) -> Path:
-    """The file of the grammar that these trees give."""
-    from actr_parse.parsing.pcfg.grammar import save_grammar
-    from actr_parse.parsing.pcfg.training import train_grammar
-
-    loaded = load_treebank(treebank)
-    trees = loaded.trees
-    digest = hashlib.sha256("".join(map(to_text, trees)).encode()).hexdigest()
-    path = cache_dir() / "rivals" / f"{digest[:24]}-{__version__}.safetensors"
-    if not path.is_file():
-        say(f"Training a grammar on the {len(trees):,} trees of {treebank}, once.")
-        save_grammar(train_grammar(trees), path, loaded.hashes.values())
-    return path

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from actr_parse.data.text import KEYS, Text
 from actr_parse.language.features import WordFeatures
 from actr_parse.memory.activation import DECAY, base_level
+from actr_parse.memory.store import Memory
 from actr_parse.parsing.result import Parse
-from actr_parse.reading.model.decay import STEP_FACTS
+from actr_parse.reading.model.decay import STEP_FACTS, step_frequency
 from actr_parse.reading.model.definition import ReadingModel
 
 PRACTISED_WORDS = 1000
@@ -33,6 +34,8 @@ _LEFT_CORNER = {
     "failure_probability": "failure_probability",
 }
 LEFT_CORNER_FACTS = frozenset(_LEFT_CORNER.values())
+# Rules may ask for the chunk of a step even if no memory holds any. It is then empty.
+_NO_STEP = {"action": "", "label": "", **dict.fromkeys(STEP_FACTS, np.nan)}
 
 
 @dataclass(frozen=True)
@@ -41,12 +44,14 @@ class Facts:
 
     A gap or a rebuilt step also has the facts of its word. `own` names the user's columns.
     Base levels are those at `decay`; `step_frequency` is that of a typical step's chunks.
+    `lacking` names the facts that some parsers give, but not this one.
     """
 
     tables: dict[str, pd.DataFrame]
     own: tuple[str, ...]
     decay: float
     step_frequency: float
+    lacking: frozenset[str]
     _arrays: dict[tuple[str, str], NDArray[Any]] = field(default_factory=dict, repr=False)
 
     @property
@@ -95,12 +100,12 @@ def slot_value(value: Any) -> str:
     return f"{value:.12g}" if isinstance(value, float) else str(value)
 
 
-def gather_facts(text: Text, parse: Parse, model: ReadingModel, step_frequency: float) -> Facts:
+def gather_facts(text: Text, parse: Parse, model: ReadingModel, memory: Memory | None) -> Facts:
     decay = model.values().get("decay", DECAY)
     words = text.words[KEYS].reset_index(drop=True)
     words["row"] = words.index
     parsed = parse.words.reset_index(drop=True).rename(columns=_LEFT_CORNER)
-    words = pd.concat([words, parsed], axis=1)
+    words = pd.concat([words, parsed.assign(**({} if memory else _NO_STEP))], axis=1)
     words["gaps"] = np.bincount(parse.gaps["row"].astype(int), minlength=len(words))
     words["gap"] = words["gaps"] > 0
     words["reanalysis"] = words["row"].isin(parse.rebuilt["row"])
@@ -119,10 +124,12 @@ def gather_facts(text: Text, parse: Parse, model: ReadingModel, step_frequency: 
         source: table.astype({"row": int}).sort_values("row", kind="stable", ignore_index=True)
         for source, table in (("gap", parse.gaps), ("rebuilt", parse.rebuilt))
     }
-    moved = base_level(step_frequency, decay) - base_level(step_frequency)
+    typical = step_frequency(memory) if memory else 1.0
+    moved = base_level(typical, decay) - base_level(typical)
     for table in (words, entries["rebuilt"]):
         table[table.columns.intersection(STEP_FACTS)] += moved
-    return Facts({"word": words.assign(**own), **entries}, tuple(own), decay, step_frequency)
+    lacking = LEFT_CORNER_FACTS.union(STEP_FACTS).difference(parsed.columns, own)
+    return Facts({"word": words.assign(**own), **entries}, tuple(own), decay, typical, lacking)
 
 
 def _add_experience(words: pd.DataFrame, text: Text, practice: float | None) -> None:

@@ -13,7 +13,6 @@ import pandas as pd
 from actr_parse.arrays import Floats
 from actr_parse.errors import InputError
 from actr_parse.files import StrPath, read_text, sha256
-from actr_parse.memory.store import Memory, load_memory
 from actr_parse.progress import say
 from actr_parse.reading.model.definition import ReadingModel, load_model
 from actr_parse.reading.model.settings import PYACTR_NUMBERS
@@ -92,14 +91,12 @@ def _from_fit(params: Any, model: ReadingModel | StrPath | None) -> ReadingModel
     return replace(fitted, draws=table)
 
 
-def resolve(
-    model: ReadingModel | StrPath | None, memory: Memory | StrPath | None, params: Any = None
-) -> tuple[ReadingModel, Memory]:
-    """The model and memory to read with. `params` is a fit, or its folder."""
+def model_with_fit(model: ReadingModel | StrPath | None, params: Any = None) -> ReadingModel:
+    """The model to read with. `params` is a fit, or its folder."""
     chosen = load_model(model) if params is None else _from_fit(params, model)
     if not chosen.converged:
         say("warning: these parameters come from a fit that did not converge.")
-    return chosen, load_memory(chosen.memory if memory is None else memory)
+    return chosen
 
 
 def predictions_by_draw(task: Task) -> Iterator[Floats]:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from actr_parse.errors import InputError, suggestion
-from actr_parse.reading.facts import CHUNK_SLOTS, LEFT_CORNER_FACTS, LINKS, Facts
+from actr_parse.reading.facts import CHUNK_SLOTS, LINKS, Facts
 from actr_parse.reading.model import formula as fx
 from actr_parse.reading.model.decay import STEP_FACTS, base_level_formula
 from actr_parse.reading.model.definition import ReadingModel, located
@@ -39,6 +39,7 @@ class Program:
         self.numbers: dict[tuple[str, str], np.ndarray] = {}
         self.tallied: set[str] = set()  # processes whose time some formula asks for
         self._terms: dict[str, Formula] = {}
+        self._undriven_leaves: set[Formula] = set()
         with located(model.source):
             check_settings(self.file)
             self._check_parameter_names()
@@ -65,7 +66,7 @@ class Program:
         """Those that take time, or would if they were not switched off."""
         searches = [self.search[buffer] for buffer in self.searched]
         costs = [*self.firing.values(), *self.latency.values(), *self.delay.values(), *searches]
-        named = {*self.file.off, *self.tallied}
+        named = {*self.off, *self.tallied}
         used = [cost.process for cost in costs if cost.seconds != fx.ZERO or cost.process in named]
         return tuple(dict.fromkeys([*PROCESSES, *used]))
 
@@ -159,6 +160,9 @@ class Program:
 
     def _compile_costs(self) -> None:
         file = self.file
+        retrieving = {name: self._retrieval_seconds(name) for name in file.retrievals}
+        self.undriven = self._undriven(retrieving)
+        self.off = tuple(dict.fromkeys([*file.off, *self.undriven]))
         with located("[timing]"):
             self._pace = self._expand(file.timing.pace)
         self.encoding = self._cost("[timing] encoding", file.timing.encoding, "visual")
@@ -175,19 +179,44 @@ class Program:
             else:  # the factor on pyactr's own latency
                 self.search[name] = self._cost(place, buffer.scale, process)
         for name, retrieval in file.retrievals.items():
-            place, seconds = f"[retrievals.{name}]", fx.ZERO
-            with located(place):
-                if retrieval.activation is not None:
-                    noisy = fx.apply("add", self._expand(retrieval.activation), fx.name(NOISE))
-                    usual = self._expand(file.timing.latency, activation=noisy)
-                    seconds = self._expand(
-                        retrieval.latency or "latency", activation=noisy, latency=usual
-                    )
-                elif retrieval.latency:
-                    seconds = self._expand(retrieval.latency)
             self.latency[name] = self._cost(
-                place, seconds, retrieval.process or name, retrieval.source
+                f"[retrievals.{name}]",
+                retrieving[name],
+                retrieval.process or name,
+                retrieval.source,
             )
+
+    def _retrieval_seconds(self, name: str) -> Formula:
+        retrieval = self.file.retrievals[name]
+        with located(f"[retrievals.{name}]"):
+            if retrieval.activation is None:
+                return self._expand(retrieval.latency or 0)
+            noisy = fx.apply("add", self._expand(retrieval.activation), fx.name(NOISE))
+            usual = self._expand(self.file.timing.latency, activation=noisy)
+            return self._expand(retrieval.latency or "latency", activation=noisy, latency=usual)
+
+    def _undriven(self, retrieving: dict[str, Formula]) -> tuple[str, ...]:
+        """The processes that retrieve steps or gaps, if the parser has no memory to give any."""
+        needs = {fx.name(fact) for fact in self.facts.lacking.intersection(STEP_FACTS)}
+        processes = [
+            retrieval.process or name
+            for name, retrieval in self.file.retrievals.items()
+            if needs and (retrieval.source != "word" or needs & fx.leaves(retrieving[name]))
+        ]
+        return tuple(dict.fromkeys(processes))
+
+    def idle_parameters(self) -> list[str]:
+        """The free parameters that only undriven processes use."""
+        costs = [self.encoding, self.key]
+        for table in (self.firing, self.delay, self.search, self.latency):
+            costs += table.values()
+        used = frozenset().union(*(fx.leaves(cost.seconds) for cost in costs))
+        by_pyactr = PYACTR_NUMBERS if self.searched else ()
+        return [
+            name
+            for name in self.model.free
+            if fx.name(name) in self._undriven_leaves - used and name not in by_pyactr
+        ]
 
     def _expand(self, source: str | float, **meanings: Formula) -> Formula:
         formula = fx.substitute(fx.parse(source), self._terms | meanings)
@@ -201,11 +230,13 @@ class Program:
         with located(place):
             seconds = given if isinstance(given, Formula) else self._expand(given)
             seconds = fx.apply("multiply", self._pace, seconds)
-            for leaf in sorted(fx.leaves(seconds)):
+            leaves = fx.leaves(seconds)
+            if process in self.undriven:
+                self._undriven_leaves |= leaves
+                leaves -= set(map(fx.name, self.facts.lacking))
+            for leaf in sorted(leaves):
                 self._check_leaf(leaf, source)
-        seconds = self._following_decay(seconds, source)
-        if process in self.file.off:
-            seconds = fx.ZERO
+        seconds = fx.ZERO if process in self.off else self._following_decay(seconds, source)
         if not fx.never_negative(seconds, lambda name: self._never_negative(name, source)):
             seconds = fx.apply("maximum", seconds, fx.ZERO)
         return Cost(seconds, process)
@@ -237,15 +268,15 @@ class Program:
             if name not in facts & set(LINKS):
                 raise InputError(f"no since({name}) here. {suggestion(name, facts & set(LINKS))}")
         elif name not in (*self.file.parameters, *PYACTR_NUMBERS, NOISE):
-            if name not in facts:
+            if name not in facts - self.facts.lacking:
                 raise InputError(self._unknown(name, facts))
             self.numbers[source, name] = self._numeric(source, name)
 
     def _unknown(self, name: str, facts: set[str]) -> str:
-        if name in LEFT_CORNER_FACTS:
+        if name in self.facts.lacking:
             return (
-                f"'{name}' needs a left-corner memory. Use one, or with this shift-reduce memory "
-                "use --model paper."
+                f"'{name}' needs a left-corner memory; this parser does not give it. Use such a "
+                "memory, or a model that does without it, such as --model paper."
             )
         close = get_close_matches(name, [*facts, *self.file.parameters, *self._terms], 1, 0.8)
         advice = "If it is a column, add it to the text's table, or give it with --predictors."

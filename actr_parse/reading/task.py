@@ -1,4 +1,4 @@
-"""A model, a memory and a parsed text: what is read, simulated and fitted."""
+"""A model, a parser and a parsed text: what is read, simulated and fitted."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
@@ -12,25 +12,26 @@ import pandas as pd
 from actr_parse.arrays import Floats
 from actr_parse.data.text import KEYS, Text
 from actr_parse.errors import InputError, suggestion
-from actr_parse.memory.store import Memory, load_memory
 from actr_parse.parsing.process import process
+from actr_parse.parsing.protocol import Parser
+from actr_parse.parsing.registry import ParserSource, load_parser
 from actr_parse.parsing.result import Parse
 from actr_parse.parsing.settings import ParserSettings
 from actr_parse.progress import say
 from actr_parse.reading.facts import gather_facts
-from actr_parse.reading.model.decay import step_frequency
 from actr_parse.reading.model.definition import ReadingModel, load_model, located
-from actr_parse.reading.program import PYACTR_NUMBERS, Program
+from actr_parse.reading.model.settings import PYACTR_NUMBERS
+from actr_parse.reading.program import Program
 from actr_parse.reading.schedule.agreement import largest_difference_ms
 from actr_parse.reading.schedule.recorder import NeedsSimulation
-from actr_parse.reading.schedule.recording import Recording
+from actr_parse.reading.schedule.recording import EventRecording
 from actr_parse.reading.schedule.times import Schedule
 from actr_parse.reading.simulation import run as simulation
 from actr_parse.reading.simulation.agent import MAX_SECONDS
 from actr_parse.reading.simulation.diagnosis import why_never
 from actr_parse.reading.timeline import Reading, time_by_process
 
-__all__ = ["NeedsSimulation", "Reading", "Task", "parser_settings", "prepare"]
+__all__ = ["NeedsSimulation", "Reading", "Task", "parser_of", "parser_settings", "prepare"]
 
 ENGINES = ("schedule", "pyactr")
 _SHOWN = (
@@ -40,15 +41,15 @@ Values = Mapping[str, float]
 
 
 class Task:
-    def __init__(self, text: Text, model: ReadingModel, memory: Memory, parse: Parse) -> None:
-        self.text, self.model, self.memory, self.parse = text, model, memory, parse
-        self.facts = gather_facts(text, parse, model, step_frequency(memory))
+    def __init__(self, text: Text, model: ReadingModel, parser: Parser, parse: Parse) -> None:
+        self.text, self.model, self.parser, self.parse = text, model, parser, parse
+        self.facts = gather_facts(text, parse, model, parser.memory)
         self.program = Program(model, self.facts)
         self.passages = self.facts.items()
         self._silent_rules_reported = False
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Task, (self.text, self.model, self.memory, self.parse)
+        return Task, (self.text, self.model, self.parser, self.parse)
 
     @property
     def words(self) -> pd.DataFrame:
@@ -58,14 +59,24 @@ class Task:
     def settings(self) -> ParserSettings:
         return parser_settings(self.model)
 
+    @property
+    def notes(self) -> list[str]:
+        """What every output must say about the processes that the parser cannot drive."""
+        if not self.program.undriven:
+            return []
+        return [
+            f"The parser '{self.parser.name}' retrieves nothing from a memory, so these processes "
+            f"are off and take no time: {', '.join(self.program.undriven)}."
+        ]
+
     @cached_property
     def draws(self) -> pd.DataFrame | None:
-        """The posterior, if it was fitted with this very model and memory."""
+        """The posterior, if it was fitted with this very model and parser."""
         fitted = self.model.file.fitted
         if fitted is None:
             return None
-        if fitted.memory_sha256 != self.memory.sha256:
-            cause = f"{self.memory.name} is not the memory that these parameters were fitted with"
+        if fitted.memory_sha256 != self.parser.sha256:
+            cause = f"{self.parser.name} is not the parser that these parameters were fitted with"
         elif fitted.model_sha256 != self.model.file.sha256:
             cause = f"'{self.model.name}' differs from the model that its parameters were fitted in"
         elif self.model.draws is None:
@@ -77,7 +88,7 @@ class Task:
 
     def with_model(self, model: ReadingModel) -> "Task":
         """The same parse, read by another model."""
-        return Task(self.text, model, self.memory, self.parse)
+        return Task(self.text, model, self.parser, self.parse)
 
     def schedule(self) -> Schedule:
         """Open in the model's free parameters, and in `latency_factor`, in which readers differ."""
@@ -88,7 +99,7 @@ class Task:
         return self._record(self.model.values())
 
     def _record(self, values: Values) -> Schedule:
-        recording = Recording(self.program, values)
+        recording = EventRecording(self.program, values)
         names = dict.fromkeys([*self.model.free, "latency_factor"])
         schedule = Schedule.of(recording, names, self.passages)
         fired = {step.name for steps in recording.shapes for step in steps}
@@ -166,17 +177,28 @@ def parser_settings(model: ReadingModel) -> ParserSettings:
         return ParserSettings(**model.file.parser)
 
 
-def prepare(text: Text, model: Any = None, memory: Any = None, jobs: int | None = 1) -> Task:
-    """Parse the text with the given memory, or else the model's own."""
+def parser_of(model: ReadingModel, source: ParserSource = None) -> Parser:
+    """The given parser, or else the model's own."""
+    return load_parser(model.memory if source is None else source)
+
+
+def prepare(
+    text: Text, model: Any = None, source: ParserSource = None, jobs: int | None = 1
+) -> Task:
+    """Parse the text with the parser that `source` stands for, or else the model's own."""
     model = load_model(model)
-    memory = load_memory(model.memory if memory is None else memory)
-    settings = parser_settings(model)
-    if "lookahead" in model.file.parser and memory.system == "left-corner" and not model.stored:
-        raise InputError(
-            f"{model.source}: [parser] lookahead would change nothing: a left-corner parser "
-            "never sees the next word."
-        )
-    is_set = settings.cue_weights or settings.voters
-    with located(f"{model.source}: [parser]") if is_set else nullcontext():
-        parse = process(text, memory, settings, jobs=jobs)
-    return Task(text, model, memory, parse)
+    parser, settings = parser_of(model, source), parser_settings(model)
+    with located(f"{model.source}: [parser]"):
+        if "lookahead" in model.file.parser and not parser.looks_ahead and not model.stored:
+            raise InputError(
+                f"lookahead would change nothing: '{parser.name}' never sees the next word."
+            )
+        parser.check(settings)
+    with located(f"{model.source}: [parser]") if settings.cue_weights else nullcontext():
+        parse = process(text, parser, settings, jobs=jobs)
+    task = Task(text, model, parser, parse)
+    for note in task.notes:
+        say(f"note: {note}")
+    # A parameter that only those processes use could be fitted to nothing but its prior.
+    idle = {name: {"value": model.values()[name]} for name in task.program.idle_parameters()}
+    return task.with_model(model.extend(parameters=idle)) if idle else task

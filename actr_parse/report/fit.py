@@ -34,7 +34,7 @@ def write_fit_report(
         row = _telling_row(fit.predictions["fitted"].to_numpy(bool), task)
         title = f"item {words['item'].iloc[row]}, around word {words['zone'].iloc[row]}"
         sections.append(reading_section(words, reading.events, {title: row}))
-        if task is not None:
+        if task is not None and task.parser.memory:
             sections.append(parse_section([explained(task, title, row)]))
     _page(fit, [*sections, record_section(fit)]).write(folder)
 

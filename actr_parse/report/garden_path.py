@@ -168,7 +168,7 @@ def effects_figure(effects: pd.DataFrame) -> Figure:
     return figure
 
 
-def effects_section(effects: pd.DataFrame) -> Section:
+def effects_section(effects: pd.DataFrame, notes: list[str]) -> Section:
     count = len(effects)
     region = "the critical word and the next two"
     columns = ["pair", "construction", "critical_word", "activation_drop", "effect_ms"]
@@ -181,12 +181,15 @@ def effects_section(effects: pd.DataFrame) -> Section:
             "have lower activation at the critical word",
         ),
     ]
+    if effects["activation_drop"].isna().all():
+        table, headlines = table.drop(columns="activation_drop"), headlines[:-1]
     caption = f"The garden-path effect over {region}, split by the process that causes it."
     formats = dict.fromkeys(("effect_ms", "low_ms", "high_ms"), ".1f") | {"activation_drop": ".2f"}
     return Section(
         "Garden-path effects",
         [
             Headlines(headlines),
+            *notes,
             Plot("effects", partial(effects_figure, effects), caption),
             Table(table, "Positive figures mean that the ambiguous sentence is harder.", formats),
         ],
@@ -209,6 +212,8 @@ def profiles_section(words: pd.DataFrame, shown: pd.DataFrame, total: int, peeks
             "Predicted self-paced reading times. The effect is summed over the shaded words.",
         ),
     ]
+    if words["activation"].isna().all():
+        del blocks[0]
     if len(shown) < total:
         blocks.insert(0, f"These are {len(shown)} typical pairs; words.csv has all {total}.")
     return Section("Word by word", blocks)
@@ -220,7 +225,7 @@ def overview_sections(result: Contrasts) -> list[Section]:
     peeks = "timed_activation" in result.words
     return [
         *([sap_section(result.sap)] if result.sap else []),
-        effects_section(result.effects),
+        effects_section(result.effects, result.task.notes),
         profiles_section(result.words, shown, len(result.pairs), peeks),
     ]
 
@@ -235,20 +240,20 @@ def mechanism_sections(result: Contrasts) -> list[Section]:
     """Inside the reader: the first featured pair's times, and the parses of them all."""
     pairs = featured_pairs(result)
     foci = [(f"{pair_title(p)}, {c}", p[c]) for _, p in pairs.iterrows() for c in CONDITIONS]
-    return [
-        reading_section(result.words, result.events, dict(foci[:2]), marked=True),
-        parse_section([explained(result.task, title, row, marked=True) for title, row in foci]),
-    ]
+    times = reading_section(result.words, result.events, dict(foci[:2]), marked=True)
+    if not result.task.parser.memory:
+        return [times]
+    return [times, parse_section([explained(result.task, *focus, marked=True) for focus in foci])]
 
 
 def garden_path_page(result: Contrasts, brief: bool = False) -> Page:
     """A `brief` page suits a notebook cell."""
-    model, memory = result.task.model, result.task.memory
+    model, parser = result.task.model, result.task.parser
     sections = overview_sections(result)
     if not brief:
         facts = {
             "model": f"{model.name}. {model.file.about}",
-            "memory": f"{memory.name} ({memory.system}), SHA-256 {memory.sha256}",
+            "parser": f"{parser.name}, SHA-256 {parser.sha256}",
             "parameters": "; ".join(f"{name} = {x:.4g}" for name, x in model.values().items()),
         }
         sections += [*mechanism_sections(result), Section("How it was made", [Facts(facts)])]

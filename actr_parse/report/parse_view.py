@@ -46,7 +46,7 @@ def explained(task: Task, title: str, row: int, marked: bool = False) -> Explain
     """The sentence that holds the word in `row`, with that word in focus."""
     sentence = next(s for s in task.text.sentences if s.rows[0] <= row <= s.rows[-1])
     focus = sentence.rows.index(row)
-    tokens = explain(sentence, task.memory, task.settings)[: max(MAX_TOKENS, focus + 1)]
+    tokens = explain(sentence, task.parser, task.settings)[: max(MAX_TOKENS, focus + 1)]
     return ExplainedSentence(title, tokens[-MAX_TOKENS:], min(focus, MAX_TOKENS - 1), marked)
 
 

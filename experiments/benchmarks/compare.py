@@ -8,7 +8,7 @@ from measuring import cpu_seconds
 import actr_parse
 from actr_parse.data.stimuli import load_text
 from actr_parse.data.stimuli.selection import select_items
-from actr_parse.predictors import rival_table
+from actr_parse.predictors import predictor_table
 from actr_parse.predictors.ngram import train_kneser_ney
 from actr_parse.predictors.training_data import training_sentences
 
@@ -16,8 +16,8 @@ from actr_parse.predictors.training_data import training_sentences
 def measure() -> Iterator[dict]:
     stories = load_text("natural-stories")
     two = select_items(stories, "1,2")
-    rival_table("pcfg", load_text(["Compile the search."]))
-    seconds = cpu_seconds(lambda: rival_table("pcfg", two))
+    predictor_table("pcfg", load_text(["Compile the search."]))
+    seconds = cpu_seconds(lambda: predictor_table("pcfg", two))
     yield {"job": "pcfg surprisal", "value": len(two.words) / seconds, "unit": "words/s"}
 
     sentences = training_sentences("open")

@@ -10,8 +10,8 @@ import actr_parse
 from actr_parse.data.corpora.treebanks import load_treebank
 from actr_parse.data.text import Sentence
 from actr_parse.memory.store import load_memory
+from actr_parse.parsing.process import parse_sentences
 from actr_parse.parsing.settings import ParserSettings
-from actr_parse.parsing.systems import parse_sentences
 from actr_parse.trees.node import tagged_words
 
 SCANS = 40

@@ -13,11 +13,11 @@ WIDTH = 100
 def _search_row():
     import torch
 
-    from actr_parse.parsing.neural.parser import BATCH_PARSES
+    from actr_parse.parsing.neural.model import BATCH_PARSES
     from actr_parse.parsing.neural.reference import plain_search
-    from actr_parse.parsing.neural.storage import load_parser
+    from actr_parse.parsing.neural.storage import load_neural_model
 
-    parser = load_parser(bundled("models") / "parser.safetensors")
+    parser = load_neural_model(bundled("models") / "parser.safetensors")
     depth = parser.settings.max_depth
     sentences = [sentence.tokens for sentence in load_text("natural-stories").sentences]
     batch = [tokens for tokens in sentences if len(tokens) == 12][: BATCH_PARSES // WIDTH]

@@ -5,7 +5,7 @@ import pytest
 from actr_parse.data.stimuli import load_text
 from actr_parse.errors import InputError
 from actr_parse.language.heads import head_index
-from actr_parse.predictors import rival_table
+from actr_parse.predictors import predictor_table
 from actr_parse.predictors.boston import State, advance, worst_costs_ms
 from actr_parse.transitions.left_corner.decisions import oracle
 from actr_parse.trees.read import parse_trees
@@ -51,7 +51,7 @@ def test_parallel_parses_cost_what_the_slowest_does():
 
 def test_more_parses_cost_more_on_the_real_beam():
     text = load_text(["The company that the bank bought last year sold its shares."])
-    serial, parallel = (rival_table(f"boston:{k}", text)["predicted_ms"] for k in (1, 50))
+    serial, parallel = (predictor_table(f"boston:{k}", text)["predicted_ms"] for k in (1, 50))
     assert serial.min() >= 50 and parallel.sum() > serial.sum() > 50 * len(serial) + 200
     with pytest.raises(InputError, match="number of parses once"):
-        rival_table("boston:many", text)
+        predictor_table("boston:many", text)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from actr_parse.data.stimuli import load_text
 from actr_parse.errors import InputError
-from actr_parse.predictors import rival_table, rival_trees
+from actr_parse.predictors import predictor_table, rival_trees
 from actr_parse.predictors.ngram import discounts, train_kneser_ney
 
 SENTENCE = st.lists(st.sampled_from("abcd"), min_size=1, max_size=7)
@@ -70,7 +70,7 @@ def test_discounts_by_hand():
 
 def test_trains_on_a_users_file_and_sums_tokens_to_words(tmp_path):
     (tmp_path / "own.txt").write_text("Dogs don't bark.\nCats purr.\n")
-    table = rival_table(f"ngram:{tmp_path / 'own.txt'}", load_text(["Dogs don't purr."]))
+    table = predictor_table(f"ngram:{tmp_path / 'own.txt'}", load_text(["Dogs don't purr."]))
     model = train_kneser_ney([["dogs", "do", "n't", "bark", "."], ["cats", "purr", "."]])
     bits = model.surprisals([["dogs", "do", "n't", "purr", "."]])
     assert list(table["surprisal"]) == pytest.approx([bits[0], bits[1:3].sum(), bits[3:].sum()])
@@ -80,17 +80,17 @@ def test_kenlm_files(tmp_path):
     pytest.importorskip("kenlm")
     path = tmp_path / "model.arpa"
     path.write_text(ARPA)
-    table = rival_table(f"kenlm:{path}", load_text(["dogs bark"]))
+    table = predictor_table(f"kenlm:{path}", load_text(["dogs bark"]))
     assert list(table["surprisal"] * np.log10(2)) == pytest.approx([1.5, 0.25])
     path.write_text(ARPA[:40])
     with pytest.raises(InputError, match="not a KenLM model"):
-        rival_table(f"kenlm:{path}", load_text(["dogs bark"]))
+        predictor_table(f"kenlm:{path}", load_text(["dogs bark"]))
 
 
 def test_length_and_frequency():
     text = load_text(["the aardvark,"])
-    assert list(rival_table("length", text)["length"]) == [3, 9]
-    common, rare = rival_table("frequency", text)["frequency"]
+    assert list(predictor_table("length", text)["length"]) == [3, 9]
+    common, rare = predictor_table("frequency", text)["frequency"]
     assert common > 7 > 3 > rare
 
 
@@ -104,7 +104,7 @@ def test_length_and_frequency():
 )
 def test_bad_rivals(name, beam, message):
     with pytest.raises(InputError, match=message):
-        rival_table(name, load_text(["Dogs bark."]), beam)
+        predictor_table(name, load_text(["Dogs bark."]), beam)
 
 
 def test_only_the_pcfg_builds_trees():

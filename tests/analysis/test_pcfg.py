@@ -14,7 +14,7 @@ from actr_parse.parsing.pcfg import training as pcfg_training
 from actr_parse.parsing.pcfg.grammar import load_grammar, save_grammar
 from actr_parse.parsing.pcfg.search import make_tables
 from actr_parse.parsing.pcfg.training import Training, train_grammar
-from actr_parse.predictors import rival_table, rival_trees
+from actr_parse.predictors import predictor_table, rival_trees
 from actr_parse.trees.node import tagged_words, to_text
 from actr_parse.trees.read import parse_trees
 
@@ -153,7 +153,7 @@ def test_the_shipped_grammar_parses_and_is_garden_pathed():
         "(ROOT (S (NP (DT The) (NN company)) (VP (VBD sold) (NP (PRP$ its) (NNS shares))) (. .)))"
     )
     pair = ["When the company sold the shares fell", "When the company sold, the shares fell"]
-    table = rival_table("pcfg", load_text(pair))
+    table = predictor_table("pcfg", load_text(pair))
     ambiguous, control = table.loc[table["word"] == "fell", "surprisal"]
     assert ambiguous > control + 2
 
@@ -167,6 +167,6 @@ def test_a_users_treebank_trains_a_grammar(tmp_path, monkeypatch):
 
 def test_limits():
     with pytest.raises(InputError, match="--beam must be from 1"):
-        rival_table("pcfg", load_text(["A b"]), beam=0)
+        predictor_table("pcfg", load_text(["A b"]), beam=0)
     with pytest.raises(InputError, match="has 300 tokens"):
         rival_trees("pcfg", [Sentence(("a",) * 300, tuple(range(300)))], beam=5000)

@@ -11,7 +11,7 @@ tokenizers = pytest.importorskip("tokenizers")
 
 from actr_parse.data.stimuli import load_text  # noqa: E402
 from actr_parse.errors import InputError  # noqa: E402
-from actr_parse.predictors import rival_table  # noqa: E402
+from actr_parse.predictors import predictor_table  # noqa: E402
 from actr_parse.predictors.language_models import load_causal_model, windows, word_surprisals  # noqa: E402
 
 WINDOW = 32
@@ -118,14 +118,14 @@ def test_subwords_are_summed_to_words_in_short_and_windowed_passages(folder):
 
 
 def test_each_item_is_its_own_context(folder):
-    table = rival_table(f"hf:{folder}", load_text(["the dog saw", "the cat", "the dog"]))
+    table = predictor_table(f"hf:{folder}", load_text(["the dog saw", "the cat", "the dog"]))
     bits = table["surprisal"].to_numpy()
     assert bits[5:] == pytest.approx(bits[:2], abs=1e-4)
 
 
 def test_a_sentence_in_capitals_is_read_as_in_ordinary_case(folder):
     text = load_text(["THE DOG SAW THE CAT.", "The dog saw the cat."])
-    bits = rival_table(f"hf:{folder}", text)["surprisal"].to_numpy()
+    bits = predictor_table(f"hf:{folder}", text)["surprisal"].to_numpy()
     assert bits[:5] == pytest.approx(bits[5:], abs=1e-4)
 
 

@@ -11,7 +11,7 @@ from actr_parse.parsing.neural import measures
 from actr_parse.parsing.neural.decisions import END_ID, NULL_ID, derive
 from actr_parse.parsing.neural.reference import plain_search
 from actr_parse.parsing.neural.spelling import CASES
-from actr_parse.parsing.neural.storage import load_parser
+from actr_parse.parsing.neural.storage import load_neural_model
 from actr_parse.parsing.neural.vocabulary import UNKNOWN
 from actr_parse.transitions.left_corner.decisions import NULL, depths, oracle
 from actr_parse.trees.node import tagged_words
@@ -27,7 +27,7 @@ def parser(untrained):
 
 @pytest.fixture(scope="module")
 def learnt(trained):
-    parser = load_parser(trained)
+    parser = load_neural_model(trained)
     parser.network.double()
     return parser
 
@@ -97,7 +97,7 @@ def test_the_word_distribution_sums_to_one(parser):
 def test_next_word_probabilities_sum_to_at_most_one(learnt, prefix):
     known = learnt.vocabulary.forms
     following = [*known, *map(str.capitalize, known), "horse", "raced", "zorbing", "7", "8", "!"]
-    tables = learnt.measures([[*prefix, word] for word in following], 8, 5)
+    tables = learnt.read([[*prefix, word] for word in following], 8, 5)[1]
     assert 0.9 < sum(2 ** -table[-1, 0] for table in tables) <= 1
 
 
@@ -133,14 +133,14 @@ def test_extended_constraints_always_end_in_one_tree(parser, batch, width, max_d
 
 @given(sentences, sentences, sentences, st.integers(1, 12))
 def test_later_words_never_change_earlier_measures(parser, start, one, other, width):
-    alone = parser.measures([start], width, 3)[0]
-    for table in parser.measures(sorted([start + one, start + other], key=len)[::-1], width, 3):
+    alone = parser.read([start], width, 3)[1][0]
+    for table in parser.read(sorted([start + one, start + other], key=len)[::-1], width, 3)[1]:
         np.testing.assert_allclose(table[: len(start)], alone, atol=1e-9)
 
 
 def test_a_dead_beam_recovers_and_marks_the_word(learnt):
     sentence = ["the", "dog", "the", "cat", "bit", "slept"]
-    table = learnt.measures([sentence * 2], 1, 5)[0]
+    table = learnt.read([sentence * 2], 1, 5)[1][0]
     assert table[:, measures.COLUMNS.index("recovered")].nonzero()[0].tolist() == [6]
     np.testing.assert_allclose(table[6:, :-1], table[:6, :-1], atol=1e-9)
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import actr_parse
-from actr_parse.parsing.neural.storage import load_parser
+from actr_parse.parsing.neural.storage import load_neural_model
 
 MEASURES = ["surprisal", "syntactic_surprisal", "lexical_surprisal", "entropy", "depth"]
 
@@ -25,7 +25,7 @@ def test_a_row_for_each_displayed_word(cli, trained, tmp_path):
 
 def test_a_words_tokens_are_summed(trained):
     table = actr_parse.surprisal(["the dog, the cat"], trained, beam=5)
-    tokens = load_parser(trained).measures([["the", "dog", ",", "the", "cat"]], 5, 5)[0]
+    tokens = load_neural_model(trained).read([["the", "dog", ",", "the", "cat"]], 5, 5)[1][0]
     assert table.surprisal[1] == pytest.approx(tokens[1:3, 0].sum())
     assert table.entropy[1] == pytest.approx(tokens[2, 2])
 
@@ -58,7 +58,7 @@ def test_parse_and_evaluate_take_a_parser(cli, trained, toy):
         (["--beam", "2001"], "beam must be a whole number from 1 to 2000"),
         (["--beam", "0"], "beam must be"),
         (["--max-depth", "0"], "max_depth must be"),
-        (["--parser", "left-corner", "--max-depth", "3"], "for neural parsers"),
+        (["--parser", "left-corner", "--max-depth", "3"], "has no setting max_depth"),
     ],
 )
 def test_bad_arguments(cli, trained, arguments, cause):

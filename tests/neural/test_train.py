@@ -16,7 +16,7 @@ def train(toy, out, **changes):
 
 
 def test_a_grammar_is_learnt(trained, toy):
-    parser = storage.load_parser(trained)
+    parser = storage.load_neural_model(trained)
     assert training.bracket_f1(parser, toy.trees, 10) == 100
     assert {row["stage"] for row in parser.record["history"]} == {"cross-entropy", "REINFORCE"}
     assert [path.name for path in trained.parent.iterdir()] == [trained.name]
@@ -90,7 +90,7 @@ def test_the_command_with_the_papers_preset(cli, toy, tmp_path):
         "--set", "reinforce_epochs=1", "--set", "reinforce_trees=4", *changes,
     )  # fmt: skip
     assert (result.status, result.out) == (0, "")
-    settings = storage.load_parser(tmp_path / "p").settings
+    settings = storage.load_neural_model(tmp_path / "p").settings
     assert (settings.max_depth, settings.lstm_layers, settings.optimiser) == (2, 2, "sgd")
 
 
@@ -135,12 +135,12 @@ def test_damaged_foreign_and_newer_files_are_refused(trained, tmp_path):
     ]:
         path.write_bytes(content)
         with pytest.raises(InputError, match=cause):
-            storage.load_parser(path)
+            storage.load_neural_model(path)
     newer = {"actr-parse": json.dumps({"kind": "parser", "version": storage.VERSION + 1})}
     for metadata, cause in [(None, "not a parser"), (newer, "newer")]:
         save_file({"weight": torch.zeros(1)}, path, metadata)
         with pytest.raises(InputError, match=cause):
-            storage.load_parser(path)
+            storage.load_neural_model(path)
 
 
 def test_a_parser_can_start_from_another(trained, toy, tmp_path):
@@ -152,7 +152,7 @@ def test_a_parser_can_start_from_another(trained, toy, tmp_path):
         [extra, *toy.trees], out, toy.trees[::4], settings=still | {"epochs": 1}, start_from=trained
     )
     assert history.dev_f1[0] == 100
-    old, new = storage.load_parser(trained), storage.load_parser(out)
+    old, new = storage.load_neural_model(trained), storage.load_neural_model(out)
     assert old.inventory.tops[1] != new.inventory.tops[1]
     assert set(old.record["hashes"]) < set(new.record["hashes"])
     with pytest.raises(InputError, match="has trained_size=12"):

@@ -7,7 +7,7 @@ import pytest
 import actr_parse
 from actr_parse.data.corpora.treebanks import load_treebank
 from actr_parse.memory.store import load_memory
-from actr_parse.parsing import systems
+from actr_parse.parsing import memory_parsers
 from actr_parse.parsing.shift_reduce import harvest as shift_reduce_harvest
 from actr_parse.trees.node import to_text
 
@@ -94,7 +94,7 @@ def test_bad_options_get_one_message(cli, arguments, message):
 
 def test_results_do_not_depend_on_jobs(monkeypatch):
     monkeypatch.setattr(shift_reduce_harvest, "_TREES_IN_A_PART", 2)
-    monkeypatch.setattr(systems, "_MOST_SENTENCES", 2)
+    monkeypatch.setattr(memory_parsers, "_MOST_SENTENCES", 2)
     one, two = (actr_parse.harvest(SMALL, jobs=jobs) for jobs in (1, 2))
     assert one.sha256 == two.sha256
     assert actr_parse.parse(SMALL, one, jobs=2) == actr_parse.parse(SMALL, one)

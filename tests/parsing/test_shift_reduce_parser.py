@@ -16,10 +16,10 @@ from actr_parse.language.lemmas import lemma
 from actr_parse.language.penn.normalise import bare
 from actr_parse.memory.store import load_memory
 from actr_parse.parsing.explain import explain
-from actr_parse.parsing.process import lookahead_activation, process
+from actr_parse.parsing.process import parse_sentences, process
+from actr_parse.parsing.registry import load_parser
 from actr_parse.parsing.settings import ParserSettings
 from actr_parse.parsing.shift_reduce.prepared import Parser
-from actr_parse.parsing.systems import parse_sentences
 from actr_parse.transitions.shift_reduce import state
 from actr_parse.transitions.shift_reduce import steps as sr
 from actr_parse.trees.node import tagged_words
@@ -76,7 +76,7 @@ def test_changing_a_word_changes_nothing_before_it(tokens, other, memory, data):
 
 def test_the_papers_figure_does_see_the_next_word():
     one, two = (
-        lookahead_activation(load_text(text), load_memory("paper"), FREE)
+        load_parser("paper").lookahead_activation(load_text(text), FREE, 1)
         for text in ("They sold the shares.", "They sold because prices fell.")
     )
     assert one[0] == two[0]
@@ -199,7 +199,7 @@ def test_garden_paths_lower_activation_in_three_of_the_papers_four_pairs():
     lower = 0
     for frame, signal, critical in pairs:
         text = load_text([frame.format(""), frame.format(signal)])
-        activation = lookahead_activation(text, load_memory("paper"), FREE)
+        activation = load_parser("paper").lookahead_activation(text, FREE, 1)
         ambiguous, control = activation[text.words["word"] == critical]
         lower += ambiguous < control
     assert lower >= 3

@@ -81,7 +81,7 @@ def test_another_memory_has_no_intervals_and_a_copy_of_the_same_has(tmp_path, ca
     with zipfile.ZipFile(other, "a") as archive:
         archive.comment = b"harvested again"
     assert "predicted_ms_low" not in actr_parse.read(WORDS, "reader", other)
-    assert "not the memory that these parameters were fitted with" in capsys.readouterr().err
+    assert "not the parser that these parameters were fitted with" in capsys.readouterr().err
     copy = shutil.copy(bundled_memories()["left-corner"], tmp_path / "copy.memory")
     assert "predicted_ms_low" in actr_parse.read(WORDS, "reader", copy)
 

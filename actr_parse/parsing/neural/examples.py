@@ -12,8 +12,8 @@ from torch import Tensor
 from actr_parse.errors import InputError
 from actr_parse.files import StrPath
 from actr_parse.parsing.neural.decisions import build_inventory
+from actr_parse.parsing.neural.model import NeuralModel
 from actr_parse.parsing.neural.network import Network
-from actr_parse.parsing.neural.parser import Parser
 from actr_parse.parsing.neural.settings import Settings
 from actr_parse.parsing.neural.vocabulary import build_vocabulary
 from actr_parse.transitions.left_corner.decisions import NULL, Decision, depths
@@ -31,8 +31,8 @@ class Example(NamedTuple):
 
 
 def new_parser(
-    derivations: Sequence[Sequence[Decision]], start: Parser | StrPath, settings: Settings
-) -> Parser:
+    derivations: Sequence[Sequence[Decision]], start: NeuralModel | StrPath, settings: Settings
+) -> NeuralModel:
     """A parser with the decisions of these derivations.
 
     `start` is the source of its pretrained vectors, or a parser whose words and weights it takes.
@@ -40,19 +40,19 @@ def new_parser(
     inventory = build_inventory(derivations)
     if all(top == NULL for _, top in inventory.tops):
         raise InputError("The treebank has no tree of two or more words, so nothing to learn.")
-    if isinstance(start, Parser):
+    if isinstance(start, NeuralModel):
         vocabulary = start.vocabulary
     else:
         words = (step.word for derivation in derivations for step in derivation)
         vocabulary = build_vocabulary(words, start, settings)
     torch.manual_seed(settings.seed)
-    parser = Parser(vocabulary, inventory, settings, Network(vocabulary, inventory, settings))
-    if isinstance(start, Parser):
+    parser = NeuralModel(vocabulary, inventory, settings, Network(vocabulary, inventory, settings))
+    if isinstance(start, NeuralModel):
         _inherit_weights(parser, start)
     return parser
 
 
-def _inherit_weights(parser: Parser, earlier: Parser) -> None:
+def _inherit_weights(parser: NeuralModel, earlier: NeuralModel) -> None:
     """Decisions are matched by name. Those that `earlier` lacks keep their random weights."""
     for name, size in asdict(earlier.settings).items():
         if name.endswith(("_size", "_layers")) and getattr(parser.settings, name) != size:
@@ -70,7 +70,7 @@ def _inherit_weights(parser: Parser, earlier: Parser) -> None:
 
 
 def make_examples(
-    parser: Parser, trees: Sequence[Node], derivations: Sequence[Sequence[Decision]]
+    parser: NeuralModel, trees: Sequence[Node], derivations: Sequence[Sequence[Decision]]
 ) -> tuple[list[Example], Counter[str]]:
     """The trees that the parser can derive, and a count of the others by reason."""
     settings = parser.settings

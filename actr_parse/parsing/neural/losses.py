@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 
 from actr_parse.parsing.neural.examples import Example
+from actr_parse.parsing.neural.model import NeuralModel
 from actr_parse.parsing.neural.network import Network
-from actr_parse.parsing.neural.parser import Parser
 from actr_parse.trees.score import bracket_counts
 
 OUTLOOK_WEIGHT = 0.3
@@ -19,7 +19,7 @@ def _present(batch: Sequence[Example], like: Tensor) -> Tensor:
     return torch.arange(len(like), device=like.device)[:, None] < lengths
 
 
-def cross_entropy(parser: Parser, network: Network, batch: Sequence[Example]) -> Tensor:
+def cross_entropy(parser: NeuralModel, network: Network, batch: Sequence[Example]) -> Tensor:
     """−ln P(words, gold derivation), summed over the batch (equation 15)."""
     tokens = parser.pad([example.tokens for example in batch])
     steps = parser.pad([example.steps for example in batch])
@@ -30,7 +30,7 @@ def cross_entropy(parser: Parser, network: Network, batch: Sequence[Example]) ->
     return -(total * _present(batch, tokens)).sum()
 
 
-def reinforce(parser: Parser, network: Network, batch: Sequence[Example]) -> Tensor:
+def reinforce(parser: NeuralModel, network: Network, batch: Sequence[Example]) -> Tensor:
     """−E[(F − b) ln P(parse | words)], summed over the batch (equation 16).
 
     P(parse | words) is normalised over a beam. The expectation is then a short sum, and is

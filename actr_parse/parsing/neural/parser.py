@@ -1,89 +1,78 @@
-"""A parser ready for use: sentences in, trees or word measures out."""
+"""A neural parser's file put to work on a text, in parts that several processes can share."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from contextlib import contextmanager
+from functools import lru_cache, partial
+from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
-from actr_parse.parsing.neural.decisions import Inventory
-from actr_parse.parsing.neural.measures import BIT, measures
-from actr_parse.parsing.neural.network import Network
-from actr_parse.parsing.neural.search import Beams, derivations, prefer_finished, search
-from actr_parse.parsing.neural.settings import Settings
-from actr_parse.parsing.neural.vocabulary import Vocabulary
-from actr_parse.trees.node import Node
+from actr_parse.data.text import Sentence
+from actr_parse.files import sha256
+from actr_parse.jobs import PortableFile, run_parts
+from actr_parse.memory.provenance import Provenance
+from actr_parse.parsing.neural.measures import COLUMNS
+from actr_parse.parsing.neural.model import NeuralModel, Tokens, best_device, search_batches
+from actr_parse.parsing.neural.storage import load_neural_model
+from actr_parse.parsing.protocol import Analysis, StatisticalParser
+from actr_parse.parsing.settings import ParserSettings
 
-BATCH_PARSES = 1024  # enough rows to keep the processor busy, and few enough for its cache
-
-Tokens = Sequence[str]
+DEFAULT_BEAM = 100
 
 
-@dataclass(frozen=True)
-class Parser:
-    """`record` tells how it was trained. The sentences of a batch must come longest first."""
+class NeuralParser(StatisticalParser):
+    takes = ("beam", "max_depth", "gold_trees", "lookahead")
+    measures = COLUMNS
 
-    vocabulary: Vocabulary
-    inventory: Inventory
-    settings: Settings
-    network: Network
-    record: dict[str, Any] = field(default_factory=dict)
+    def __init__(self, name: str, source: str, path: Path) -> None:
+        self.name, self.source, self.path, self.sha256 = name, source, path, sha256(path)
+        hashes = cached_model(path).record.get("hashes", ())
+        self.provenance = Provenance(hashes={digest: digest for digest in hashes})
 
-    def pad(self, rows: Sequence[Any]) -> Tensor:
-        """Sentences of numbers as one tensor, (positions, sentences, numbers)."""
-        padded = pad_sequence([torch.as_tensor(row) for row in rows])
-        return padded.to(self.network.null_tops.device)
-
-    def encode(self, batch: Sequence[Tokens]) -> tuple[Tensor, Tensor]:
-        tokens = self.pad([list(map(self.vocabulary.encode, sentence)) for sentence in batch])
-        return tokens, tokens.new_tensor([len(sentence) for sentence in batch])
-
-    def beams(
-        self, batch: Sequence[Tokens], width: int, max_depth: int, extended: bool
-    ) -> Iterator[Beams]:
-        self.network.eval()
-        return search(self.network, *self.encode(batch), width, max_depth, extended)
-
-    @torch.no_grad()
-    def best_derivations(
-        self, batch: Sequence[Tokens], width: int, max_depth: int, most: int, lookahead: bool = True
-    ) -> tuple[Tensor, Tensor]:
-        """Without `lookahead` the search is that of `measures`, and may leave a tree unfinished."""
-        history = list(self.beams(batch, width, max_depth, extended=lookahead))
-        if not lookahead:
-            history = list(map(prefer_finished, history))
-        lengths = history[0].steps.new_tensor([len(sentence) for sentence in batch])
-        return derivations(history, lengths, most)
-
-    def trees(
-        self, batch: Sequence[Tokens], width: int, max_depth: int, lookahead: bool = True
-    ) -> list[Node]:
-        steps, _ = self.best_derivations(batch, width, max_depth, 1, lookahead)
-        return [
-            self.inventory.tree(sentence, steps[: len(sentence), row, 0].tolist())
-            for row, sentence in enumerate(batch)
-        ]
-
-    @torch.no_grad()
-    def measures(self, batch: Sequence[Tokens], width: int, max_depth: int) -> list[np.ndarray]:
-        """For each sentence, a row of `measures.COLUMNS` per token."""
-        beams = self.beams(batch, width, max_depth, extended=False)
-        found = pad_sequence(list(map(measures, beams))).cpu().numpy()
-        tables = [found[row, : len(sentence)] for row, sentence in enumerate(batch)]
-        for table, sentence in zip(tables, batch, strict=True):
-            table[:, 0] -= np.array(list(map(self.vocabulary.log_share, sentence))) / BIT
-        return tables
+    def analyse(
+        self, sentences: Sequence[Sentence], settings: ParserSettings, jobs: int | None, whole: bool
+    ) -> list[Analysis]:
+        width = settings.beam or DEFAULT_BEAM
+        depth = settings.max_depth or cached_model(self.path).settings.max_depth
+        tokens = [sentence.tokens for sentence in sentences]
+        batches = search_batches(tokens, width)
+        parts = [[tokens[number] for number in batch] for batch in batches]
+        work = partial(_analyse_batch, PortableFile(self.path), width, depth, whole)
+        results: dict[int, Analysis] = {}
+        for batch, found in zip(batches, run_parts(work, parts, jobs, "Parsing"), strict=True):
+            results.update(zip(batch, found, strict=True))
+        return [results[number] for number in range(len(tokens))]
 
 
-def search_batches(sentences: Sequence[Tokens], width: int) -> list[list[int]]:
-    """The sentences' numbers, longest first, in batches that suit a beam of this width."""
-    order = sorted(range(len(sentences)), key=lambda number: -len(sentences[number]))
-    size = min(max(BATCH_PARSES // width, 1), 128)
-    return [order[start : start + size] for start in range(0, len(order), size)]
+def cached_model(path: Path) -> NeuralModel:
+    status = path.stat()
+    return _load(path, (status.st_ino, status.st_mtime_ns, status.st_size))
 
 
-def best_device() -> str:
-    return "cuda" if torch.cuda.is_available() else "cpu"
+@lru_cache(maxsize=2)
+def _load(path: Path, _version: tuple[int, ...]) -> NeuralModel:
+    model = load_neural_model(path)
+    model.network.to(best_device())
+    return model
+
+
+def _analyse_batch(
+    file: PortableFile, width: int, depth: int, whole: bool, batch: list[Tokens]
+) -> list[Analysis]:
+    model = cached_model(file.path)
+    with _one_thread():
+        if whole:
+            return [Analysis(tree, np.empty(0)) for tree in model.trees(batch, width, depth)]
+        return list(map(Analysis, *model.read(batch, width, depth)))
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """Rounding depends on the number of threads, and results must not depend on `jobs`."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)

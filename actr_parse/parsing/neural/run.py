@@ -15,7 +15,7 @@ from actr_parse.files import StrPath
 from actr_parse.parsing.neural import storage
 from actr_parse.parsing.neural.decisions import derive
 from actr_parse.parsing.neural.examples import make_examples, new_parser
-from actr_parse.parsing.neural.parser import best_device
+from actr_parse.parsing.neural.model import best_device
 from actr_parse.parsing.neural.settings import Settings
 from actr_parse.parsing.neural.training import Material, Trainer
 from actr_parse.progress import say
@@ -36,7 +36,7 @@ def run_training(
     """Gives the history of epochs. The checkpoint lies beside `out` until training ends."""
     if out.is_dir():
         raise InputError(f"{out}: is a folder. --out needs the name of a file.")
-    earlier = storage.load_parser(start_from) if start_from else None
+    earlier = storage.load_neural_model(start_from) if start_from else None
     trees, dev_trees = _split([tree for treebank in treebanks for tree in treebank.trees], dev)
     derivations = [derive(tree, settings.binarisation) for tree in trees]
     dev_derivations = [derive(tree, settings.binarisation) for tree in dev_trees]

@@ -159,14 +159,14 @@ def prefer_finished(beams: Beams) -> Beams:
     return beams._replace(after=torch.where(some, finished, beams.after))
 
 
-def derivations(history: list[Beams], lengths: Tensor, most: int) -> tuple[Tensor, Tensor]:
+def derivations(history: list[Beams], most: int) -> tuple[Tensor, Tensor]:
     """Each sentence's `most` best parses, traced back from its last beam.
 
     Gives their steps, as (positions, sentences, parses, 3), and their scores, best first.
     """
-    count = len(lengths)
-    steps = lengths.new_zeros(len(history), count, most, 3)
-    places = lengths.new_zeros(count, most)
+    count = len(history[0].steps)
+    steps = history[0].steps.new_zeros(len(history), count, most, 3)
+    places = steps.new_zeros(count, most)
     scores = history[0].after.new_full((count, most), IMPOSSIBLE)
     traced = 0
     for position, beams in reversed(list(enumerate(history))):

@@ -5,10 +5,9 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from actr_parse.errors import InputError, suggestion
+from actr_parse.parsing.settings import DEEPEST, MAX_BEAM
 from actr_parse.transitions.left_corner.decisions import MAX_DEPTH
 
-MAX_BEAM = 2000
-DEEPEST = 20
 MAX_SIZE = 4096
 MAX_LAYERS = 8
 CHOICES = {

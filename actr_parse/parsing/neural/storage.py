@@ -14,8 +14,8 @@ from torch import Tensor
 from actr_parse.errors import InputError
 from actr_parse.files import StrPath, atomic_file
 from actr_parse.parsing.neural.decisions import Inventory
+from actr_parse.parsing.neural.model import NeuralModel
 from actr_parse.parsing.neural.network import Network
-from actr_parse.parsing.neural.parser import Parser
 from actr_parse.parsing.neural.settings import Settings
 from actr_parse.parsing.neural.vocabulary import Vocabulary
 
@@ -59,7 +59,7 @@ def _digest(tensors: dict[str, Tensor], about: str) -> str:
     return digest.hexdigest()
 
 
-def pack(parser: Parser, precision: torch.dtype) -> tuple[dict[str, Tensor], dict[str, Any]]:
+def pack(parser: NeuralModel, precision: torch.dtype) -> tuple[dict[str, Tensor], dict[str, Any]]:
     tensors = {f"network.{k}": v.to(precision) for k, v in parser.network.state_dict().items()}
     tensors |= {name: torch.from_numpy(getattr(parser.vocabulary, name)) for name in ARRAYS}
     return tensors, {
@@ -70,7 +70,7 @@ def pack(parser: Parser, precision: torch.dtype) -> tuple[dict[str, Tensor], dic
     }
 
 
-def unpack(tensors: dict[str, Tensor], about: dict[str, Any]) -> Parser:
+def unpack(tensors: dict[str, Tensor], about: dict[str, Any]) -> NeuralModel:
     settings = Settings(**about["settings"])
     forms = about["forms"].split(" ") if about["forms"] else []
     vocabulary = Vocabulary(forms, **{name: tensors[name].numpy() for name in ARRAYS})
@@ -78,17 +78,17 @@ def unpack(tensors: dict[str, Tensor], about: dict[str, Any]) -> Parser:
     inventory = Inventory(choices["tags"], list(map(tuple, choices["tops"])), choices["bottoms"])
     network = Network(vocabulary, inventory, settings)
     network.load_state_dict(named(tensors, "network."))
-    return Parser(vocabulary, inventory, settings, network.eval(), about["record"])
+    return NeuralModel(vocabulary, inventory, settings, network.eval(), about["record"])
 
 
 def named(tensors: dict[str, Tensor], prefix: str) -> dict[str, Tensor]:
     return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
 
 
-def save_parser(parser: Parser, path: StrPath) -> None:
+def save_neural_model(parser: NeuralModel, path: StrPath) -> None:
     """Weights are stored in half precision, and used in single."""
     write_tensors(path, "parser", *pack(parser, torch.float16))
 
 
-def load_parser(path: StrPath) -> Parser:
+def load_neural_model(path: StrPath) -> NeuralModel:
     return unpack(*read_tensors(path, "parser"))

@@ -13,7 +13,7 @@ import torch
 from actr_parse.errors import InputError
 from actr_parse.parsing.neural import losses, storage
 from actr_parse.parsing.neural.examples import Example, make_batches
-from actr_parse.parsing.neural.parser import Parser, search_batches
+from actr_parse.parsing.neural.model import NeuralModel, search_batches
 from actr_parse.progress import say, track
 from actr_parse.trees.node import Node, tagged_words
 from actr_parse.trees.score import bracket_counts, precision_recall_f1
@@ -42,7 +42,7 @@ class Material:
     dev_trees: Sequence[Node]
 
 
-def bracket_f1(parser: Parser, trees: Sequence[Node], width: int) -> float:
+def bracket_f1(parser: NeuralModel, trees: Sequence[Node], width: int) -> float:
     sentences = [[word for word, _ in tagged_words(tree)] for tree in trees]
     counts = []
     for batch in search_batches(sentences, width):
@@ -63,7 +63,9 @@ def _fast_precision(device: torch.device) -> torch.dtype:
 class Trainer:
     """Improves `parser`, and keeps the weights with the best development F1 in the file `out`."""
 
-    def __init__(self, parser: Parser, material: Material, out: Path, checkpoint: Path) -> None:
+    def __init__(
+        self, parser: NeuralModel, material: Material, out: Path, checkpoint: Path
+    ) -> None:
         self.parser, self.material, self.out, self.checkpoint = parser, material, out, checkpoint
         self.settings, self.network = parser.settings, parser.network
         self.progress = Progress()
@@ -175,7 +177,7 @@ class Trainer:
 
     def _save_parser(self) -> None:
         self.parser.record["history"] = self.progress.history
-        storage.save_parser(self.parser, self.out)
+        storage.save_neural_model(self.parser, self.out)
 
     def _save_checkpoint(self) -> None:
         tensors, about = storage.pack(self.parser, torch.float32)

@@ -23,7 +23,7 @@ from actr_parse.parsing.records import (
     named_cues,
     retrieved_chunks,
 )
-from actr_parse.parsing.result import Parse
+from actr_parse.parsing.result import GAP_COLUMNS, Parse, typed_table
 from actr_parse.parsing.settings import ParserSettings
 from actr_parse.parsing.shift_reduce.prepared import Derivation, Parser
 from actr_parse.parsing.shift_reduce.search import Chooser, fillers_taken, history, integrate
@@ -91,14 +91,7 @@ def process_sentences(
         table["activation"], table.pop("base") / steps, parser.blind.weights.sum()
     )
     table.insert(4, "step_activation", on_scale)
-    links = pd.DataFrame(gaps, columns=["row", "label", "filler"])
-    rebuilt = pd.DataFrame(columns=["row", "action", "label", "step_activation"])
-    return Parse(
-        table,
-        links.astype({"row": int, "label": str, "filler": int}),
-        rebuilt.astype({"row": int, "step_activation": float}),
-        tuple(trees),
-    )
+    return Parse(table, typed_table(GAP_COLUMNS, gaps), trees=tuple(trees))
 
 
 _NEW_WORD = {

@@ -10,7 +10,7 @@ from actr_parse.data.text import Sentence
 from actr_parse.errors import InputError
 from actr_parse.language.lemmas import lemma
 from actr_parse.memory.store import Memory
-from actr_parse.parsing.settings import ParserSettings
+from actr_parse.parsing.settings import MAX_BEAM, ParserSettings
 from actr_parse.parsing.shift_reduce import lexicon
 from actr_parse.parsing.shift_reduce.harvest import gold_steps
 from actr_parse.parsing.shift_reduce.presets import Preset
@@ -108,7 +108,8 @@ def _prepared(memory: Memory) -> tuple[Preset, list[sr.Step], Ints, lexicon.Lexi
         ParserSettings(beam=preset.beam, voters=preset.voters)
         steps = [sr.Step.named(name) for name in table.outcome_names]
         whole = (
-            set(table.cues) <= set(state.CUES)
+            preset.beam <= MAX_BEAM
+            and set(table.cues) <= set(state.CUES)
             and (words.cues, len(words) > 0) == (lexicon.CUES, True)
             and [state.step_kind(step) for step in steps] == table.outcome_kinds.tolist()
             and state.SHIFT in table.outcome_kinds[table.outcomes]

@@ -16,7 +16,7 @@ from pydantic import ValidationError
 
 from actr_parse.errors import InputError, suggestion
 from actr_parse.files import StrPath, bundled, read_text
-from actr_parse.memory.store import bundled_memories
+from actr_parse.parsing.registry import is_parser_name
 from actr_parse.reading.model.schema import (
     FORMAT,
     Fitted,
@@ -56,6 +56,7 @@ class ReadingModel:
     draws: pd.DataFrame | None = field(default=None, compare=False)
     bases: tuple[ModelFile, ...] = field(default=(), compare=False)
     stored: ModelFile | None = field(default=None, compare=False)
+    paths: tuple[Path, ...] = field(default=(), compare=False)  # its file, and those it extends
 
     def __repr__(self) -> str:
         return f"<ReadingModel {self.name}: {len(self.file.rules)} rules; fits {list(self.free)}>"
@@ -141,7 +142,7 @@ class ReadingModel:
         return self.file.model_dump(exclude_none=True)
 
     def _laid_over(self, changes: dict[str, Any], folder: Path) -> "ReadingModel":
-        if isinstance(memory := changes.get("memory"), str) and memory not in bundled_memories():
+        if isinstance(memory := changes.get("memory"), str) and not is_parser_name(memory):
             changes = changes | {"memory": os.path.realpath(folder / memory)}
         file = _validated(self.source, self._tables(), changes)
         model = replace(self, file=file, bases=(*self.bases, self.file))
@@ -202,7 +203,8 @@ def _load(path: Path, extending: tuple[Path, ...]) -> ReadingModel:
         with located(f"{path}: extends"):
             parent_path = _find(str(parent), folder)
         base = _load(parent_path, (*extending, path.resolve()))
-    return replace(base, name=path.stem, source=str(path))._laid_over(tables, folder)
+    paths = (path.resolve(), *base.paths)
+    return replace(base, name=path.stem, source=str(path), paths=paths)._laid_over(tables, folder)
 
 
 def _read(path: Path) -> dict[str, Any]:
