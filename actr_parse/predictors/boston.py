@@ -58,7 +58,7 @@ class Fragment(NamedTuple):
     left: Phrase | None = None
 
 
-class State(NamedTuple):
+class DependencyParse(NamedTuple):
     """One parse. `retrieved` is what its last token retrieved; `history` is (token, when)."""
 
     store: tuple[Fragment, ...] = ()
@@ -94,7 +94,7 @@ def _attach(
     return Fragment(fragment.top, head, right, (left.head,)), links
 
 
-def advance(state: State, decision: Decision) -> State:
+def advance(state: DependencyParse, decision: Decision) -> DependencyParse:
     """The parse after one more token. Each new dependency retrieves its earlier word."""
     now, store = len(state.tags), list(state.store)
     tags = (*state.tags, part_of_speech(decision.tag))
@@ -119,7 +119,7 @@ def advance(state: State, decision: Decision) -> State:
         links += settled
     retrieved = tuple(a for a, b in links if not _PUNCTUATION & {tags[a], tags[b]})
     history = (*state.history, (now, now), *((token, now) for token in retrieved))
-    return State(tuple(store), tags, history, retrieved)
+    return DependencyParse(tuple(store), tags, history, retrieved)
 
 
 def base_level(ages_s: Iterable[float]) -> float:
@@ -134,7 +134,7 @@ def _retrieval_s(tokens_ago: tuple[int, ...], fan: int) -> float:
     return float(activation.retrieval_time(total, LATENCY_FACTOR_S, 1.0))
 
 
-def cost_s(state: State) -> float:
+def cost_s(state: DependencyParse) -> float:
     """A production for the token, and a production and a retrieval for each dependency.
 
     The one cue is the word class, so its fan is the number of earlier words of that class.
@@ -149,9 +149,9 @@ def cost_s(state: State) -> float:
 
 def worst_costs_ms(beams: Iterable[Iterable[Sequence[Decision]]]) -> list[float]:
     """For each token, the cost of the slowest of its parses, which all run at once."""
-    states: dict[tuple[Decision, ...], State] = {(): State()}
+    states: dict[tuple[Decision, ...], DependencyParse] = {(): DependencyParse()}
 
-    def state_of(decisions: tuple[Decision, ...]) -> State:
+    def state_of(decisions: tuple[Decision, ...]) -> DependencyParse:
         known = next(n for n in range(len(decisions), -1, -1) if decisions[:n] in states)
         for n in range(known, len(decisions)):
             states[decisions[: n + 1]] = advance(states[decisions[:n]], decisions[n])

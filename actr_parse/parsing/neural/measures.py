@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor
 
-from actr_parse.parsing.neural.search import Beams
+from actr_parse.parsing.neural.search import WordBeams
 
 BIT = math.log(2)
 
@@ -33,7 +33,7 @@ def expected_depth(after: Tensor, depth: Tensor) -> Tensor:
 COLUMNS = ("surprisal", "syntactic_surprisal", "entropy", "depth", "recovered")
 
 
-def measures(beams: Beams) -> Tensor:
+def measures(beams: WordBeams) -> Tensor:
     """A row of `COLUMNS` per sentence."""
     columns = [
         surprisal(beams.before, beams.word),

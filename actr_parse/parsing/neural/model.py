@@ -12,7 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 from actr_parse.parsing.neural.decisions import Inventory
 from actr_parse.parsing.neural.measures import BIT, measures
 from actr_parse.parsing.neural.network import Network
-from actr_parse.parsing.neural.search import Beams, derivations, prefer_finished, search
+from actr_parse.parsing.neural.search import WordBeams, derivations, prefer_finished, search
 from actr_parse.parsing.neural.settings import Settings
 from actr_parse.parsing.neural.vocabulary import Vocabulary
 from actr_parse.trees.node import Node
@@ -43,7 +43,7 @@ class NeuralModel:
 
     def beams(
         self, batch: Sequence[Tokens], width: int, max_depth: int, extended: bool
-    ) -> Iterator[Beams]:
+    ) -> Iterator[WordBeams]:
         self.network.eval()
         return search(self.network, *self.encode(batch), width, max_depth, extended)
 

@@ -20,7 +20,7 @@ from actr_parse.transitions.left_corner.decisions import (
 IMPOSSIBLE = -math.inf
 
 
-class Beams(NamedTuple):
+class WordBeams(NamedTuple):
     """The beams at one word, as (sentences that reach the word, parses), in natural logs.
 
     A place that holds no parse has the score -inf.
@@ -37,7 +37,7 @@ class Beams(NamedTuple):
 
 def search(
     network: Network, tokens: Tensor, lengths: Tensor, width: int, max_depth: int, extended: bool
-) -> Iterator[Beams]:
+) -> Iterator[WordBeams]:
     """`tokens` is (positions, sentences, numbers), the longest sentence first.
 
     Under the basic constraints nothing depends on later words. The `extended` ones know where
@@ -101,7 +101,7 @@ def search(
         tops = tops.masked_fill(after.flatten() == IMPOSSIBLE, NULL_ID)
         state = network.project_bottom(state, generated, rows, tops, bottoms)
         steps = torch.stack([generated.tag_logits.argmax(1), tops, bottoms], 1)
-        yield Beams(
+        yield WordBeams(
             before=scores,
             word=word,
             after=after,
@@ -152,14 +152,14 @@ def _drop_ended(state: State, scores: Tensor) -> tuple[State, Tensor, Tensor]:
     return state, alive, died
 
 
-def prefer_finished(beams: Beams) -> Beams:
+def prefer_finished(beams: WordBeams) -> WordBeams:
     """The beams if the sentences stop here: where any parse is complete, the others lose."""
     finished = beams.after.masked_fill(can_continue(beams.depth), IMPOSSIBLE)
     some = (finished > IMPOSSIBLE).any(1, keepdim=True)
     return beams._replace(after=torch.where(some, finished, beams.after))
 
 
-def derivations(history: list[Beams], most: int) -> tuple[Tensor, Tensor]:
+def derivations(history: list[WordBeams], most: int) -> tuple[Tensor, Tensor]:
     """Each sentence's `most` best parses, traced back from its last beam.
 
     Gives their steps, as (positions, sentences, parses, 3), and their scores, best first.

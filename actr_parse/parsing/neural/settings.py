@@ -18,7 +18,7 @@ CHOICES = {
 
 @dataclass(frozen=True)
 class Settings:
-    """The default sizes are the shipped parser's; docs/neural.md explains each."""
+    """The default sizes are the shipped parser's; docs/reference/training.md explains each."""
 
     max_depth: int = MAX_DEPTH
     binarisation: str = "head-then-stop"

@@ -39,7 +39,7 @@ def signature(word: str) -> str:
 
 
 @dataclass(frozen=True)
-class Grammar:
+class Pcfg:
     """Symbols are the phrases, then the preterminals; symbol s has `sizes[s]` subtypes.
 
     `rules` holds (parent, left, right), sorted by left child, and `rule_probabilities` the
@@ -67,8 +67,8 @@ class Grammar:
         return np.concatenate([[0], np.cumsum(self.sizes)])
 
     @cached_property
-    def lexicon(self) -> "Lexicon":
-        return Lexicon(self)
+    def lexicon(self) -> "SubtypeLexicon":
+        return SubtypeLexicon(self)
 
     def flatten(self, by_symbol: Floats) -> Floats:
         return by_symbol[np.arange(by_symbol.shape[1]) < self.sizes[:, None]]
@@ -85,14 +85,14 @@ class Grammar:
         return step
 
 
-class Lexicon:
+class SubtypeLexicon:
     """P(word | subtype), from a smoothed P(subtype | word) by Bayes' rule.
 
     Each signature is one more word, as common as the words seen once that have it. So every
     subtype's probabilities sum to 1 over the known words and the signatures.
     """
 
-    def __init__(self, grammar: Grammar) -> None:
+    def __init__(self, grammar: Pcfg) -> None:
         self._rows = {word: row for row, word in enumerate(grammar.words)}
         spellings = [signature(word) for word in grammar.words]
         self._signatures = {name: n for n, name in enumerate(dict.fromkeys(["other", *spellings]))}
@@ -156,7 +156,7 @@ def _blend(counts: Floats, prior: Floats, weight: float) -> Floats:
     return (counts + weight * prior) / (counts.sum(axis=-1, keepdims=True) + weight)
 
 
-def save_grammar(grammar: Grammar, path: StrPath, hashes: Iterable[str] = ()) -> None:
+def save_grammar(grammar: Pcfg, path: StrPath, hashes: Iterable[str] = ()) -> None:
     """Only the cells of subtypes that exist are kept, as half-precision logarithms.
 
     `hashes` are those of the files that it was trained on.
@@ -171,7 +171,7 @@ def save_grammar(grammar: Grammar, path: StrPath, hashes: Iterable[str] = ()) ->
         scratch.write_bytes(safetensors.numpy.save(tensors, metadata))
 
 
-def load_grammar(path: StrPath) -> Grammar:
+def load_grammar(path: StrPath) -> Pcfg:
     try:
         with safetensors.safe_open(path, "numpy") as stored:
             metadata = stored.metadata() or {}
@@ -186,7 +186,7 @@ def load_grammar(path: StrPath) -> Grammar:
         raise InputError(f"{path}: not a grammar that this version can read: {error}.") from None
     arrays["rule_probabilities"] = per_parent(arrays["rule_probabilities"], arrays["rules"])
     arrays["root"] /= arrays["root"].sum()
-    return Grammar(phrases, preterminals, words, **arrays)
+    return Pcfg(phrases, preterminals, words, **arrays)
 
 
 def training_hashes(path: StrPath) -> set[str]:

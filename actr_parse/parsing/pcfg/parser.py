@@ -13,7 +13,7 @@ from actr_parse.errors import InputError
 from actr_parse.files import cache_dir, sha256
 from actr_parse.jobs import PortableFile, run_parts
 from actr_parse.memory.provenance import Provenance
-from actr_parse.parsing.pcfg.grammar import Grammar, load_grammar, save_grammar, training_hashes
+from actr_parse.parsing.pcfg.grammar import Pcfg, load_grammar, save_grammar, training_hashes
 from actr_parse.parsing.pcfg.search import JOIN, Tables, make_tables, search
 from actr_parse.parsing.protocol import Analysis, StatisticalParser
 from actr_parse.parsing.settings import ParserSettings
@@ -28,7 +28,7 @@ PART_SENTENCES = 100
 
 
 def analyse(
-    grammar: Grammar,
+    grammar: Pcfg,
     tables: Tables,
     tokens: Sequence[str],
     beam: int = BEAM,
@@ -50,7 +50,7 @@ def analyse(
     return Analysis(Node(ROOT, tuple(phrases)), measures)
 
 
-def _decisions(grammar: Grammar, tokens: Sequence[str], symbols: np.ndarray) -> list[Decision]:
+def _decisions(grammar: Pcfg, tokens: Sequence[str], symbols: np.ndarray) -> list[Decision]:
     labels = grammar.labels
     return [
         Decision(
@@ -64,7 +64,7 @@ def _decisions(grammar: Grammar, tokens: Sequence[str], symbols: np.ndarray) -> 
 
 
 @lru_cache(maxsize=2)
-def _load(path: Path, modified_ns: int) -> tuple[Grammar, Tables]:
+def _load(path: Path, modified_ns: int) -> tuple[Pcfg, Tables]:
     grammar = load_grammar(path)
     return grammar, make_tables(grammar)
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from actr_parse.arrays import Floats, Longs
 from actr_parse.compiled import compiled, inner
-from actr_parse.parsing.pcfg.grammar import Grammar
+from actr_parse.parsing.pcfg.grammar import Pcfg
 from actr_parse.transitions.left_corner import decisions as left_corner
 
 NEGLIGIBLE = 1e-7  # of a word's probability; hypotheses with less are not kept
@@ -75,7 +75,7 @@ class Search(NamedTuple):
     decisions: Longs
 
 
-def make_tables(grammar: Grammar) -> Tables:
+def make_tables(grammar: Pcfg) -> Tables:
     descendants = np.pad(grammar.left_descendants(), ((0, 1), (0, 1)))
     root = np.append(grammar.flatten(grammar.root), 0.0)
     root[:-1] = (1 - ANY_ROOT) * root[:-1] + ANY_ROOT / (len(root) - 1)

@@ -9,7 +9,7 @@ from actr_parse.arrays import Floats, Longs
 from actr_parse.compiled import compiled
 from actr_parse.errors import InputError
 from actr_parse.language.penn.normalise import bare
-from actr_parse.parsing.pcfg.grammar import Grammar, per_parent
+from actr_parse.parsing.pcfg.grammar import Pcfg, per_parent
 from actr_parse.progress import track
 from actr_parse.transitions.left_corner.binarise import binarise, to_the_left
 from actr_parse.trees.node import Node
@@ -27,7 +27,7 @@ class Training:
     seed: int = 0
 
 
-def train_grammar(trees: Sequence[Node], settings: Training = Training()) -> Grammar:
+def train_grammar(trees: Sequence[Node], settings: Training = Training()) -> Pcfg:
     grammar, nodes, roots = _count(trees)
     symbols = np.concatenate([grammar.rules[nodes[nodes[:, 1] >= 0, 0], 0],
                               grammar.entries[nodes[nodes[:, 1] < 0, 0], 1]])  # fmt: skip
@@ -41,7 +41,7 @@ def train_grammar(trees: Sequence[Node], settings: Training = Training()) -> Gra
     return grammar
 
 
-def _count(trees: Sequence[Node]) -> tuple[Grammar, Longs, Longs]:
+def _count(trees: Sequence[Node]) -> tuple[Pcfg, Longs, Longs]:
     """The unsplit grammar; the trees' nodes, children first; and where each tree ends.
 
     A node is (rule, left node, right node, symbol), or (entry, -1, -1, symbol).
@@ -81,7 +81,7 @@ def _count(trees: Sequence[Node]) -> tuple[Grammar, Longs, Longs]:
     entries, nodes[~inner, 0], entry_counts = np.unique(
         pairs, axis=0, return_inverse=True, return_counts=True
     )
-    grammar = Grammar(
+    grammar = Pcfg(
         tuple(phrases),
         tuple(preterminals),
         tuple(words),
@@ -95,7 +95,7 @@ def _count(trees: Sequence[Node]) -> tuple[Grammar, Longs, Longs]:
     return grammar, nodes, np.array(roots)
 
 
-def _split(grammar: Grammar, doubled: np.ndarray, random: np.random.Generator) -> Grammar:
+def _split(grammar: Pcfg, doubled: np.ndarray, random: np.random.Generator) -> Pcfg:
     """Each half takes half of its subtype's uses. A little noise lets EM tell the halves apart."""
     sizes = grammar.sizes * (1 + doubled)
     new, old = np.arange(sizes.max()), np.arange(grammar.sizes.max())
@@ -115,9 +115,7 @@ def _split(grammar: Grammar, doubled: np.ndarray, random: np.random.Generator) -
     )
 
 
-def em_step(
-    grammar: Grammar, nodes: Longs, roots: Longs, settings: Training
-) -> tuple[Grammar, float]:
+def em_step(grammar: Pcfg, nodes: Longs, roots: Longs, settings: Training) -> tuple[Pcfg, float]:
     """The re-estimated grammar, and the trees' log-likelihood under the old one."""
     tags = grammar.entries[:, 1]
     totals = np.zeros(grammar.root.shape)

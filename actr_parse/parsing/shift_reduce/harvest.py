@@ -27,7 +27,7 @@ _USES_TO_LEARN_FROM = 40_000
 
 
 @dataclass(frozen=True)
-class Uses:
+class StepUses:
     """Each use of a step or a word: its cues' values, its outcome's symbol and its sentence.
 
     `legal` has a bit for each kind of outcome that could have been retrieved instead.
@@ -44,8 +44,8 @@ class _Part:
     """What some trees give, in symbols of their own. `reasons` say why a tree gave nothing."""
 
     names: list[str]
-    steps: Uses
-    words: Uses
+    steps: StepUses
+    words: StepUses
     reasons: list[str | None]
 
 
@@ -97,13 +97,13 @@ def _harvest_part(trees: Sequence[Node], preset: Preset) -> _Part:
         values[own], legal[own] = state.contexts(readings[read], encoded[taken], paths)
     sources = np.arange(len(sentences), dtype=np.int32)
     outcomes = names[[step for _, taken in numbered for step in taken]]
-    step_uses = Uses(values, outcomes, sources.repeat(lengths), legal)
+    step_uses = StepUses(values, outcomes, sources.repeat(lengths), legal)
     cues, tags = lexicon.word_contexts(sentences, symbols.add)
-    word_uses = Uses(cues, tags, sources.repeat([*map(len, sentences)]), np.full(len(tags), -1))
+    word_uses = StepUses(cues, tags, sources.repeat([*map(len, sentences)]), np.full(len(tags), -1))
     return _Part(symbols.names, step_uses, word_uses, reasons)
 
 
-def _joined(parts: Sequence[_Part], table: str, symbols: Symbols) -> Uses:
+def _joined(parts: Sequence[_Part], table: str, symbols: Symbols) -> StepUses:
     """The parts' uses in common symbols and sentence numbers."""
     columns, sentences = [], 0
     for part in parts:
@@ -114,10 +114,10 @@ def _joined(parts: Sequence[_Part], table: str, symbols: Symbols) -> Uses:
             (common[uses.values], common[uses.outcomes], uses.sources + sentences, uses.legal)
         )
         sentences += part.reasons.count(None)
-    return Uses(*map(np.concatenate, zip(*columns, strict=True)))
+    return StepUses(*map(np.concatenate, zip(*columns, strict=True)))
 
 
-def _learned(table: ChunkTable, uses: Uses, outcomes: np.ndarray) -> ChunkTable:
+def _learned(table: ChunkTable, uses: StepUses, outcomes: np.ndarray) -> ChunkTable:
     """The table with the weights and noise that best predict a fixed sample of its own uses."""
     from actr_parse.memory.top_k_weights import learn_attention
 
@@ -149,7 +149,7 @@ def harvest(
     words = replace(words, values=lexicon.with_rarity(words.values, symbols))
     del parts
 
-    def table(uses: Uses, weights: Mapping[str, float], noise: float) -> ChunkTable:
+    def table(uses: StepUses, weights: Mapping[str, float], noise: float) -> ChunkTable:
         distinct, outcomes = np.unique(uses.outcomes, return_inverse=True)
         names = [symbols.names[outcome] for outcome in distinct]
         kinds = [state.step_kind(sr.Step.named(name)) for name in names] if uses is steps else 0

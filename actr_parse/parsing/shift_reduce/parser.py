@@ -25,7 +25,7 @@ from actr_parse.parsing.records import (
 )
 from actr_parse.parsing.result import GAP_COLUMNS, Parse, typed_table
 from actr_parse.parsing.settings import ParserSettings
-from actr_parse.parsing.shift_reduce.prepared import Derivation, Parser
+from actr_parse.parsing.shift_reduce.prepared import Derivation, PreparedMemory
 from actr_parse.parsing.shift_reduce.search import Chooser, fillers_taken, history, integrate
 from actr_parse.transitions.shift_reduce import state
 from actr_parse.transitions.shift_reduce import steps as sr
@@ -48,7 +48,7 @@ class _Retrievals:
     base: Floats
 
 
-def _retrieve(parser: Parser, chooser: Chooser, rows: Ints, starts: Ints) -> _Retrievals:
+def _retrieve(parser: PreparedMemory, chooser: Chooser, rows: Ints, starts: Ints) -> _Retrievals:
     rows, made, queries, chunks, active = integrate(parser.table.index, chooser, rows, starts)
     votes = chunks >= 0
     shares = (
@@ -65,7 +65,7 @@ def _retrieve(parser: Parser, chooser: Chooser, rows: Ints, starts: Ints) -> _Re
 def parse_sentences(
     sentences: Sequence[Sentence], memory: Memory, settings: ParserSettings
 ) -> list[Parsed]:
-    parser = Parser(memory, settings)
+    parser = PreparedMemory(memory, settings)
     return [Parsed(found.tree(), found.failed) for found in map(parser.derive, sentences)]
 
 
@@ -73,7 +73,7 @@ def process_sentences(
     sentences: Sequence[Sentence], memory: Memory, settings: ParserSettings
 ) -> Parse:
     """The tables that the reading model needs, indexed by the sentences' displayed words."""
-    parser = Parser(memory, settings)
+    parser = PreparedMemory(memory, settings)
     words: dict[int, dict[str, Any]] = {}
     gaps: list[tuple[int, str, int]] = []
     trees = []
@@ -150,7 +150,7 @@ def _gaps(
             yield sentence.rows[token], label, sentence.rows[end]
 
 
-def _with_next_word(parser: Parser, found: Derivation) -> _Retrievals:
+def _with_next_word(parser: PreparedMemory, found: Derivation) -> _Retrievals:
     """The retrievals along the final parse, with the next word in view if the settings allow."""
     states = history(found.rows, found.best[-1])
     before = np.append(found.rows[states, state.BEFORE], found.best[-1])
@@ -162,7 +162,7 @@ def lookahead_activations(
     sentences: Sequence[Sentence], memory: Memory, settings: ParserSettings
 ) -> Floats:
     """The paper's figure for each displayed word: its steps' mean activation."""
-    parser = Parser(memory, settings)
+    parser = PreparedMemory(memory, settings)
     rows, activations = [], []
     for sentence in sentences:
         seen = _with_next_word(parser, parser.derive(sentence))
@@ -174,7 +174,7 @@ def lookahead_activations(
 
 def explain(sentence: Sentence, memory: Memory, settings: ParserSettings) -> list[TokenExplanation]:
     """The retrievals that take time at each token, and the partial parse that they leave."""
-    parser = Parser(memory, settings)
+    parser = PreparedMemory(memory, settings)
     found, table, weights = parser.derive(sentence), parser.table, parser.blind.weights
     timed = _retrieve(parser, parser.blind, found.rows, found.best[1:-1])
     found = replace(found, rows=timed.rows)

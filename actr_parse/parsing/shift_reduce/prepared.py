@@ -49,7 +49,7 @@ class Derivation:
         return sr.build_tree(*self.path(self.best[-1]))
 
 
-class Parser:
+class PreparedMemory:
     """`seeing` chooses steps as the settings say; `blind` chooses them without the next word."""
 
     def __init__(self, memory: Memory, settings: ParserSettings) -> None:

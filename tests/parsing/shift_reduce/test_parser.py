@@ -19,13 +19,13 @@ from actr_parse.parsing.explain import explain
 from actr_parse.parsing.process import parse_sentences, process
 from actr_parse.parsing.registry import load_parser
 from actr_parse.parsing.settings import ParserSettings
-from actr_parse.parsing.shift_reduce.prepared import Parser
+from actr_parse.parsing.shift_reduce.prepared import PreparedMemory
 from actr_parse.transitions.shift_reduce import state
 from actr_parse.transitions.shift_reduce import steps as sr
 from actr_parse.trees.node import tagged_words
 from actr_parse.trees.read import parse_trees
 
-SMALL = Path(__file__).parent.parent / "memory" / "small.mrg"
+SMALL = Path(__file__).parents[2] / "memory" / "small.mrg"
 FREE, GUIDED = ParserSettings(), ParserSettings(gold_trees=True)
 MEMORIES = st.sampled_from(["paper", "shift-reduce"])
 VOCABULARY = "the a dog man firm who which what that said bought to of and , . `` blorped 7 café"
@@ -165,7 +165,7 @@ def test_guided_parsing_continues_from_the_gold_state():
 def test_explanations_add_up_to_the_words_figures(name):
     text, memory = load_text("The board approved the plan"), load_memory(name)
     words = process(text, memory, FREE).words
-    weight = Parser(memory, FREE).blind.weights.sum()
+    weight = PreparedMemory(memory, FREE).blind.weights.sum()
     for token, word in zip(
         explain(text.sentences[0], memory, FREE), words.itertuples(), strict=True
     ):

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from actr_parse.parsing.neural import measures
 from actr_parse.parsing.neural.decisions import END_ID, NULL_ID, derive
 from actr_parse.parsing.neural.reference import plain_search
+from actr_parse.parsing.neural.search import derivations, prefer_finished
 from actr_parse.parsing.neural.spelling import CASES
 from actr_parse.parsing.neural.storage import load_neural_model
 from actr_parse.parsing.neural.vocabulary import UNKNOWN
@@ -147,12 +148,14 @@ def test_a_dead_beam_recovers_and_marks_the_word(learnt):
 
 @given(sentences)
 def test_without_lookahead_the_tree_is_the_best_finished_one_of_the_basic_search(parser, sentence):
-    last = beams(parser, [sentence], 4)[-1]
+    history = beams(parser, [sentence], 4)
+    last = history[-1]
     scores = last.after[0][last.after[0] > -math.inf]
     finished = scores[last.depth[0][last.after[0] > -math.inf] == 0]
-    _, best = parser.best_derivations([sentence], 4, 5, 1, lookahead=False)
+    steps, best = derivations(list(map(prefer_finished, history)), 1)
     assert best.item() == (finished if len(finished) else scores).max().item()
-    (tree,) = parser.trees([sentence], 4, 5, lookahead=False)
+    (tree,), _ = parser.read([sentence], 4, 5)
+    assert tree == parser.inventory.tree(sentence, steps[:, 0, 0].tolist())
     assert [word for word, _ in tagged_words(tree)] == sentence
 
 

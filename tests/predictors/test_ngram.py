@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from actr_parse.data.stimuli import load_text
 from actr_parse.errors import InputError
-from actr_parse.predictors import predictor_table, rival_trees
+from actr_parse.predictors import predictor_table
 from actr_parse.predictors.ngram import discounts, train_kneser_ney
 
 SENTENCE = st.lists(st.sampled_from("abcd"), min_size=1, max_size=7)
@@ -105,8 +105,3 @@ def test_length_and_frequency():
 def test_bad_rivals(name, beam, message):
     with pytest.raises(InputError, match=message):
         predictor_table(name, load_text(["Dogs bark."]), beam)
-
-
-def test_only_the_pcfg_builds_trees():
-    with pytest.raises(InputError, match="builds no trees"):
-        rival_trees("gpt2", [])

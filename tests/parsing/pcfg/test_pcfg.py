@@ -14,7 +14,9 @@ from actr_parse.parsing.pcfg import training as pcfg_training
 from actr_parse.parsing.pcfg.grammar import load_grammar, save_grammar
 from actr_parse.parsing.pcfg.search import make_tables
 from actr_parse.parsing.pcfg.training import Training, train_grammar
-from actr_parse.predictors import predictor_table, rival_trees
+from actr_parse.parsing.process import parse_sentences
+from actr_parse.parsing.settings import ParserSettings
+from actr_parse.predictors import predictor_table
 from actr_parse.trees.node import tagged_words, to_text
 from actr_parse.trees.read import parse_trees
 
@@ -149,7 +151,7 @@ def test_a_saved_grammar_reloads_and_a_damaged_one_is_refused(grammar, tmp_path)
 
 def test_the_shipped_grammar_parses_and_is_garden_pathed():
     text = load_text(["The company sold its shares.", "The bank said the price fell."])
-    assert to_text(rival_trees("pcfg", text.sentences)[0]) == (
+    assert to_text(parse_sentences(text.sentences, "pcfg", ParserSettings())[0].tree) == (
         "(ROOT (S (NP (DT The) (NN company)) (VP (VBD sold) (NP (PRP$ its) (NNS shares))) (. .)))"
     )
     pair = ["When the company sold the shares fell", "When the company sold, the shares fell"]
@@ -161,12 +163,15 @@ def test_the_shipped_grammar_parses_and_is_garden_pathed():
 def test_a_users_treebank_trains_a_grammar(tmp_path, monkeypatch):
     monkeypatch.setenv("ACTR_PARSE_CACHE", str(tmp_path))
     (tmp_path / "own.mrg").write_text(TREES)
-    (tree,) = rival_trees(f"pcfg:{tmp_path / 'own.mrg'}", load_text(["she fed the dog"]).sentences)
+    sentences = load_text(["she fed the dog"]).sentences
+    ((tree, _),) = parse_sentences(sentences, f"pcfg:{tmp_path / 'own.mrg'}", ParserSettings())
     assert to_text(tree) == "(ROOT (S (NP (PRP she)) (VP (VBD fed) (NP (DT the) (NN dog)))))"
 
 
 def test_limits():
-    with pytest.raises(InputError, match="--beam must be from 1"):
+    with pytest.raises(InputError, match="beam must be"):
         predictor_table("pcfg", load_text(["A b"]), beam=0)
     with pytest.raises(InputError, match="has 300 tokens"):
-        rival_trees("pcfg", [Sentence(("a",) * 300, tuple(range(300)))], beam=5000)
+        parse_sentences(
+            [Sentence(("a",) * 300, tuple(range(300)))], "pcfg", ParserSettings(beam=5000)
+        )

@@ -6,7 +6,7 @@ from actr_parse.data.stimuli import load_text
 from actr_parse.errors import InputError
 from actr_parse.language.heads import head_index
 from actr_parse.predictors import predictor_table
-from actr_parse.predictors.boston import State, advance, worst_costs_ms
+from actr_parse.predictors.boston import DependencyParse, advance, worst_costs_ms
 from actr_parse.transitions.left_corner.decisions import oracle
 from actr_parse.trees.read import parse_trees
 
@@ -20,7 +20,7 @@ def derivation(tree):
 
 
 def test_each_dependency_retrieves_its_earlier_word_once():
-    decisions, state, retrieved = derivation(EMBEDDED), State(), {}
+    decisions, state, retrieved = derivation(EMBEDDED), DependencyParse(), {}
     for decision in decisions:
         state = advance(state, decision)
         retrieved[decision.word] = sorted(decisions[n].word for n in state.retrieved)
