@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from actr_parse.data import tables
-from actr_parse.data.stimuli.predictors import check_surprisal, match_rows
+from actr_parse.data.observed import ReadingTimes, covered
+from actr_parse.data.stimuli.predictors import match_rows
+from actr_parse.data.tables.cells import check_surprisal
 from actr_parse.data.text import KEYS
-from actr_parse.data.times.observed import ReadingTimes, covered
 from actr_parse.errors import InputError, suggestion
 from actr_parse.files import StrPath
 

@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 from actr_parse.analysis.sap import SapScore
 from actr_parse.arrays import Floats
 from actr_parse.data import tables
-from actr_parse.data.stimuli import from_table
-from actr_parse.data.stimuli.layout import codes, firsts
+from actr_parse.data.layout.rows import text_of_table
+from actr_parse.data.sources import source_name
+from actr_parse.data.tables.groups import codes, firsts
 from actr_parse.data.text import Text
 from actr_parse.files import StrPath
 from actr_parse.progress import say
@@ -76,7 +77,7 @@ def load_items(
     source: StrPath | pd.DataFrame, *, encoding: str | None = None, sheet: str | None = None
 ) -> Items:
     """A table with `pair`, `condition`, `sentence`, `critical` and optionally `construction`."""
-    name = tables.source_name(source)
+    name = source_name(source)
     expected = (*_REQUIRED, "construction", "item", "tag")
     table = tables.read_table(source, expected, encoding=encoding, sheet=sheet)
     tables.require(table, _REQUIRED, name)
@@ -104,7 +105,7 @@ def load_items(
     cause = "the pair {} needs both an 'ambiguous' and a 'control' sentence."
     tables.refuse_rows(alone, table["pair"], name, cause)
 
-    text = from_table(table, name)
+    text = text_of_table(table, name)
     sentence = np.repeat(np.arange(len(table)), lengths)
     labels = table[["pair", "construction"]].assign(pair=tables.identifiers(table["pair"]))
     words = text.words.drop(columns="critical").assign(

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from actr_parse.analysis.formula import RegressionFormula, as_call, variable_of
+from actr_parse.data.observed import ReadingTimes
 from actr_parse.data.text import KEYS, Text
-from actr_parse.data.times.observed import ReadingTimes
 from actr_parse.errors import InputError, suggestion
 from actr_parse.language.features import WordFeatures
 

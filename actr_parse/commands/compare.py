@@ -22,9 +22,9 @@ from actr_parse.analysis.variables import (
 from actr_parse.commands.compare_predictors import Loader, Predictors, entries
 from actr_parse.commands.outputs import Output, input_paths
 from actr_parse.data.corpora import CORPORA
+from actr_parse.data.observed import ReadingTimes
 from actr_parse.data.tables import write_table
 from actr_parse.data.times import describe, load_times
-from actr_parse.data.times.observed import ReadingTimes
 from actr_parse.errors import InputError
 from actr_parse.files import StrPath
 from actr_parse.jobs import as_long_job
@@ -95,7 +95,7 @@ def compare(
     A predictor is a word table, its file (`[NAME=]FILE[:COLUMN]`), or the name of a column of
     the data, a parser or a rival. `controls` join the baseline. `formula` is a preset or an
     lme4-style formula. `encoding` is that of every text file, and `sheet` is the data's.
-    `data_options` go to `load_times`. docs/compare.md has the rest.
+    `data_options` go to `load_times`. docs/reference/compare.md has the rest.
     """
     if not 0 <= seed < 2**32:
         raise InputError(f"--seed must be from 0 to {2**32 - 1}, not {seed}.")

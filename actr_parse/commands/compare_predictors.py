@@ -12,8 +12,8 @@ import pandas as pd
 from actr_parse.analysis.alignment import read_predictors
 from actr_parse.analysis.presets import SACCADE_VARIABLES
 from actr_parse.analysis.variables import OwnColumn
+from actr_parse.data.observed import ReadingTimes
 from actr_parse.data.text import KEYS
-from actr_parse.data.times.observed import ReadingTimes
 from actr_parse.errors import InputError
 from actr_parse.files import StrPath
 from actr_parse.parsing.registry import parser_names

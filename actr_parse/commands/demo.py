@@ -10,8 +10,8 @@ from actr_parse.commands.fit import Fit, fit
 from actr_parse.commands.garden_path import GardenPaths, garden_path
 from actr_parse.commands.outputs import Output
 from actr_parse.data import corpora
+from actr_parse.data.recordings.named import RELATIVE_CLAUSES
 from actr_parse.data.tables import write_table
-from actr_parse.data.times.named import RELATIVE_CLAUSES
 from actr_parse.files import StrPath
 from actr_parse.progress import say
 from actr_parse.reading.model.definition import ReadingModel

@@ -9,9 +9,9 @@ import pandas as pd
 
 from actr_parse.commands.calls import current_call, records_call
 from actr_parse.commands.outputs import Output, input_paths
+from actr_parse.data.observed import ReadingTimes
 from actr_parse.data.stimuli.predictors import attach_columns
 from actr_parse.data.times import describe, load_times
-from actr_parse.data.times.observed import ReadingTimes
 from actr_parse.errors import InputError
 from actr_parse.files import StrPath, sha256
 from actr_parse.fitting import result

@@ -1,14 +1,11 @@
-"""Named corpora, users' files, and words as displayed against tokens."""
+"""Users' files and named corpora, as texts, reading times and trees.
 
-from typing import Any
+Each package is a step, and takes only from those before it:
+tables (bytes to cells), corpora, layout (cells to words), recordings (lab files to untrimmed
+times), stimuli (`load_text`) and times (`load_times`).
+"""
 
-_COMMANDS = {"list": "list_corpora", "fetch": "fetch"}
+from actr_parse.data.corpora import fetch
+from actr_parse.data.corpora import list_corpora as list
 
-
-def __getattr__(name: str) -> Any:
-    """`data.list()` and `data.fetch(name)`, as on the command line."""
-    if name not in _COMMANDS:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    import actr_parse.data.corpora as corpora
-
-    return getattr(corpora, _COMMANDS[name])
+__all__ = ["fetch", "list"]

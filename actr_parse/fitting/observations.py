@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from actr_parse.data.times.observed import ReadingTimes
+from actr_parse.data.observed import ReadingTimes
 from actr_parse.errors import InputError
 from actr_parse.reading.fitted import SLOWNESS, with_slowness
 from actr_parse.reading.model.definition import ReadingModel

@@ -7,8 +7,8 @@ import pandas as pd
 import xarray as xr
 
 from actr_parse.arrays import Floats
+from actr_parse.data.observed import ReadingTimes, covered
 from actr_parse.data.text import KEYS
-from actr_parse.data.times.observed import ReadingTimes, covered
 from actr_parse.fitting.engines import Engine, region_sums
 from actr_parse.fitting.libraries import arviz_data, az, quietly
 from actr_parse.fitting.likelihood import pointwise

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from actr_parse.arrays import Floats
-from actr_parse.data.times.observed import ReadingTimes
+from actr_parse.data.observed import ReadingTimes
 from actr_parse.errors import InputError
 from actr_parse.fitting.density import READER_SDS, LogDensity
 from actr_parse.fitting.engines import Engine, Recorded

@@ -10,7 +10,7 @@ import xarray as xr
 
 from actr_parse import __version__
 from actr_parse.arrays import Floats
-from actr_parse.data.times.observed import ReadingTimes
+from actr_parse.data.observed import ReadingTimes
 from actr_parse.fitting import predictive
 from actr_parse.fitting.density import READER_SDS
 from actr_parse.fitting.problem import Problem

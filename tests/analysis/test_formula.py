@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from actr_parse.analysis import presets
 from actr_parse.analysis.formula import Random, read_formula
 from actr_parse.analysis.variables import Variables, word_variables
+from actr_parse.data.observed import ReadingTimes
 from actr_parse.data.stimuli import load_text
-from actr_parse.data.times.observed import ReadingTimes
 from actr_parse.errors import InputError
 
 

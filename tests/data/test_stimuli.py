@@ -30,7 +30,7 @@ def test_awkward_stimuli(samples):
 @given(st.lists(st.text(max_size=30), min_size=1).filter(lambda lines: "".join(lines).strip()))
 def test_every_displayed_word_has_one_row_and_some_tokens(lines):
     with patch(
-        "actr_parse.data.stimuli.layout.first_foreign", return_value=None
+        "actr_parse.data.layout.words.first_foreign", return_value=None
     ):  # these are no English
         text = load_text(lines)
     assert cells(text) == [

@@ -8,7 +8,8 @@ import rdata
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from actr_parse.data.tables import identifiers, numbers, read_table, typed, write_table
+from actr_parse.data.tables import identifiers, numbers, read_table, write_table
+from actr_parse.data.tables.cells import typed
 from actr_parse.errors import InputError
 
 AWKWARD = ["NA", "null", "None", "TRUE", "007", "1.10", "=SUM(A1)", "#N/A", '"Stop,', '"No"', "é;"]

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from actr_parse.data.observed import ReadingTimes
 from actr_parse.data.stimuli import load_text
-from actr_parse.data.times.observed import ReadingTimes
 from actr_parse.reading.task import prepare
 
 SENTENCES = [

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import integrate, stats
 
+from actr_parse.data.observed import ReadingTimes
 from actr_parse.data.stimuli import load_text
-from actr_parse.data.times.observed import ReadingTimes
 from actr_parse.errors import InputError
 from actr_parse.fitting.density import Graph
 from actr_parse.fitting.libraries import nutpie, quietly

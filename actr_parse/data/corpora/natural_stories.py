@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from actr_parse.data.corpora import READERS_SUBSET, corpus_path
-from actr_parse.data.tables import numbers, read_table, require
+from actr_parse.data.corpora.catalogue import READERS_SUBSET, corpus_path
+from actr_parse.data.tables.cells import numbers
+from actr_parse.data.tables.read import read_columns
 from actr_parse.data.text import KEYS, Sentence, Text
 from actr_parse.errors import InputError
 from actr_parse.files import read_text
@@ -26,8 +27,7 @@ _PLACE = re.compile(r"/(\d+)\.(\d+)[.\w]*(?=\s*\))")  # England/1.10.1 is of ite
 
 
 def _placed_table(path: Path, *names: str) -> pd.DataFrame:
-    table = read_table(path, ("item", "zone", *names))
-    require(table, ("item", "zone", *names), path)
+    table = read_columns(path, "item", "zone", *names)
     places = {name: numbers(table, name, path, whole=True) for name in ("item", "zone")}
     return table[list(names)].assign(**places)
 

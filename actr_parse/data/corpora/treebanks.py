@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from actr_parse.data.corpora import corpus_path
+from actr_parse.data.corpora.catalogue import corpus_path
+from actr_parse.data.sources import data_files, listing
 from actr_parse.errors import InputError, suggestion
 from actr_parse.files import sha256
 from actr_parse.language.penn.normalise import normalise
@@ -38,7 +39,6 @@ NAMES = (*_PATTERNS, *(f"ptb-sample:{split}" for split in _SAMPLE_SPLITS), "open
 _SHORTEST_COPY = 6  # tokens; shorter sentences recur by chance
 _FAULTS_ALLOWED, _FAULTY_SHARE = 2, 0.05  # whichever is more
 _FEWEST_TO_JUDGE = 3  # trees; a shorter file's language and tags are judged with its folder's
-_MOST_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -129,11 +129,6 @@ def _report_faults(faults: list[str], sound: int) -> None:
         say(f"Left out a tree: {fault}")
 
 
-def _listing(paths: list[Path], folder: Path) -> str:
-    names = ", ".join(path.relative_to(folder).as_posix() for path in paths[:_MOST_NAMED])
-    return names + (f" and {len(paths) - _MOST_NAMED:,} more" if paths[_MOST_NAMED:] else "")
-
-
 def _is_tree(source: Any) -> bool:
     return hasattr(source, "label")
 
@@ -201,14 +196,14 @@ def _tree_files(folder: Path) -> list[Path]:
         if path.is_file()
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
     ]
-    data = [path for path in paths if not path.name.lower().startswith(("readme", "licen"))]
+    data = data_files(paths)
     chosen = (
         [path for path in data if path.suffix.lower() in _BRACKET_SUFFIXES]
         or [path for path in data if path.suffix.lower() == ".txt" or _starts_with_bracket(path)]
         or [path for path in data if path.suffix.lower() in TREE_SUFFIXES]
     )
     if passed := sorted(set(paths) - set(chosen)):
-        say(f"{folder}: passed over, as not named like tree files: {_listing(passed, folder)}.")
+        say(f"{folder}: passed over, as not named like tree files: {listing(passed, folder)}.")
     return chosen
 
 

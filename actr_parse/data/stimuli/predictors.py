@@ -6,39 +6,39 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from actr_parse.data import tables
-from actr_parse.data.tables.grids import name_key
+from actr_parse.data.sources import (
+    source_name,
+)
+from actr_parse.data.tables.cells import (
+    check_surprisal,
+    is_mostly_numbers,
+    numbers,
+    refuse_rows,
+    typed,
+    whole_ids,
+)
+from actr_parse.data.tables.columns import (
+    SHEET,
+    require,
+)
+from actr_parse.data.tables.read import read_table
 from actr_parse.data.text import KEYS, Text
 from actr_parse.errors import InputError
 from actr_parse.files import StrPath
 
-_DESIGN = ("item_id", "condition", "experiment", "region", tables.SHEET)
-
-
-def check_surprisal(values: pd.Series, source: object) -> None:
-    """`surprisal` is never negative. A column such as `surprisal_z` may be, but not throughout."""
-    name = name_key(values.name)
-    if "surp" in name and pd.api.types.is_numeric_dtype(values):
-        negative = values < -1e-3  # less may be rounding
-        if name == "surprisal" or not (values > 0).any():
-            cause = (
-                f"'{values.name}' is {{}}, but surprisal is never negative. If these are log "
-                "probabilities, change their sign and give them in bits; if they are centred, "
-                "give the raw values or rename the column."
-            )
-            tables.refuse_rows(negative, values, source, cause)
+_DESIGN = ("item_id", "condition", "experiment", "region", SHEET)
 
 
 def match_rows(
     table: pd.DataFrame, words: pd.DataFrame, label: str, needed: NDArray[np.bool_] | bool = True
 ) -> NDArray[np.intp]:
     """Each word's place in a table from `read_table`; -1 if it has none and is not `needed`."""
-    tables.require(table, KEYS, label)
-    zones = tables.numbers(table, "zone", label, whole=True)
-    theirs = pd.MultiIndex.from_arrays([tables.whole_ids(table["item"]), zones])
+    require(table, KEYS, label)
+    zones = numbers(table, "zone", label, whole=True)
+    theirs = pd.MultiIndex.from_arrays([whole_ids(table["item"]), zones])
     cause = "{} repeats an earlier item and zone."
-    tables.refuse_rows(theirs.duplicated(), table["word"], label, cause)
-    ours = pd.MultiIndex.from_arrays([tables.whole_ids(words["item"].astype(str)), words["zone"]])
+    refuse_rows(theirs.duplicated(), table["word"], label, cause)
+    ours = pd.MultiIndex.from_arrays([whole_ids(words["item"].astype(str)), words["zone"]])
     places = theirs.get_indexer(ours)
     spelt = table["word"].str.normalize("NFC").to_numpy()[places]
     bad = np.where(places < 0, needed, spelt != words["word"].str.normalize("NFC").to_numpy())
@@ -63,14 +63,14 @@ def attach_columns(
     text: Text, table: StrPath | pd.DataFrame, *, encoding: str | None = None
 ) -> Text:
     """The text with the table's other columns. The table needs every word, and may have more."""
-    label = tables.source_name(table)
-    cells = tables.read_table(table, (*KEYS, "surprisal"), encoding=encoding)
+    label = source_name(table)
+    cells = read_table(table, (*KEYS, "surprisal"), encoding=encoding)
     cells = cells.iloc[match_rows(cells, text.words, label)]
     added = {}
     for name in cells.columns.drop([*KEYS, *_DESIGN], errors="ignore"):
-        values = tables.typed(cells[name])
-        if not pd.api.types.is_numeric_dtype(values) and tables.is_mostly_numbers(values):
-            values = tables.numbers(cells, name, label)
+        values = typed(cells[name])
+        if not pd.api.types.is_numeric_dtype(values) and is_mostly_numbers(values):
+            values = numbers(cells, name, label)
         check_surprisal(values.rename(name), label)
         added[name] = values.set_axis(text.words.index)
         if name in text.words and not added[name].equals(text.words[name]):

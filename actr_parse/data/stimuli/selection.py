@@ -8,8 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from actr_parse.data.observed import ReadingTimes
 from actr_parse.data.text import Text
 from actr_parse.errors import InputError, suggestion
+
+PASSAGE_WORDS = 200  # readers speed up within items as long as this
 
 Items = str | int | Iterable[str | int]
 
@@ -20,7 +23,7 @@ def listed(names: Items) -> list[str]:
     return [name.strip() for part in parts for name in str(part).split(",") if name.strip()]
 
 
-def chosen_rows(words: pd.DataFrame, items: Items) -> NDArray[np.bool_]:
+def _chosen_rows(words: pd.DataFrame, items: Items) -> NDArray[np.bool_]:
     """The rows of the listed items. `1-3` is a range, and an id takes all its conditions."""
     keys = words["item"].astype(str)
     ids = words["item_id"].astype(str) if "item_id" in words else keys
@@ -39,7 +42,7 @@ def chosen_rows(words: pd.DataFrame, items: Items) -> NDArray[np.bool_]:
     return chosen
 
 
-def keep_rows(text: Text, kept: NDArray[np.bool_]) -> Text:
+def _keep_rows(text: Text, kept: NDArray[np.bool_]) -> Text:
     """The text with only these rows, which must be whole items."""
     renumbered = (np.cumsum(kept) - 1).tolist()
     sentences = tuple(
@@ -51,4 +54,20 @@ def keep_rows(text: Text, kept: NDArray[np.bool_]) -> Text:
 
 
 def select_items(text: Text, items: Items | None) -> Text:
-    return text if items is None else keep_rows(text, chosen_rows(text.words, items))
+    return text if items is None else _keep_rows(text, _chosen_rows(text.words, items))
+
+
+def items_read(times: ReadingTimes, items: Items | None = None) -> ReadingTimes:
+    """Only the listed items, and only those with times: nobody need parse the others."""
+    text, rows = times.text, times.observations
+    ids = text.words["item"]
+    read = ids.iloc[rows["first_row"].unique()]
+    if items is not None:
+        read = read[_chosen_rows(text.words.loc[read.index], items)]
+    kept = ids.isin(read).to_numpy()
+    if not kept.all():
+        text, rows, place = _keep_rows(text, kept), rows[kept[rows["first_row"]]], kept.cumsum() - 1
+        rows = rows.assign(**{end: place[rows[end]] for end in ("first_row", "last_row")})
+    if text.words.groupby("item").size().median() >= PASSAGE_WORDS:
+        text = replace(text, continuous=True)
+    return replace(times, text=text, observations=rows)

@@ -1,15 +1,17 @@
 """The names that people give their columns."""
 
+import re
 from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
-from actr_parse.data.tables import whole_ids
-from actr_parse.data.tables.grids import name_key
+from actr_parse.data.sources import source_name
+from actr_parse.data.tables.cells import whole_ids
 from actr_parse.errors import InputError, suggestion
 
 Names = Mapping[str, tuple[str, ...]]
 
+SHEET = "sheet"  # the column that tells stacked sheets apart
 # Ours, then the others that stand for it, most telling first.
 STIMULUS_NAMES: Names = {
     "item": ("item_id", "item_number", "item_num", "item_no", "story", "text_id", "sent_id",
@@ -61,11 +63,25 @@ RESHAPE = (
 )
 
 
-def no_column(table: pd.DataFrame, source: str, name: str, other_way: str = "") -> InputError:
+def name_key(name: object) -> str:
+    """Column names match whatever their case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", str(name).casefold())
+
+
+def lacking(table: pd.DataFrame, source: object, cause: str) -> InputError:
     return InputError(
-        f"{source}: no column named '{name}'. Map one with --column {name}=NAME{other_way}. "
-        f"Its columns are: {', '.join(table.columns)[:400]}."
+        f"{source_name(source)}: {cause}. Its columns are: {', '.join(table.columns)[:400]}."
     )
+
+
+def require(table: pd.DataFrame, names: Iterable[str], source: object) -> None:
+    if absent := [f"'{name}'" for name in names if name not in table.columns]:
+        raise lacking(table, source, f"no column named {' or '.join(absent)}")
+
+
+def no_column(table: pd.DataFrame, source: str, name: str, other_way: str = "") -> InputError:
+    cause = f"no column named '{name}'. Map one with --column {name}=NAME{other_way}"
+    return lacking(table, source, cause)
 
 
 def every_name(names: Names) -> list[str]:

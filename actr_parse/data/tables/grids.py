@@ -5,48 +5,18 @@ import io
 import re
 from collections.abc import Collection, Iterable
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from actr_parse.data.tables.columns import name_key
 from actr_parse.errors import InputError
 
-MAX_BYTES = 1_000_000_000
 MAX_COLUMNS = 2_000
 MAX_TITLE_LINES = 30
 SEPARATORS = ("\t", ",", ";", "|", " ")
-NOT_AVAILABLE = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan")
-MISSING = (*NOT_AVAILABLE, "NULL", "null", "None", ".", "-")
 _NUMBER = re.compile(r"-?\d+(\.\d*)?")
-# Formats that are neither prose nor a table: their suffixes, and how their content starts.
-_STRUCTURED = {
-    "JSON": (".json .jsonl", r'\{\s*"[^"\n]*"\s*:|\[\s*([\[{]|"[^"\n]*"\s*[,\]])'),
-    "XML or HTML": (".xml .html .htm", r"<[?!]\w|<([\w:]+)[ >](?s:.*)</\1>"),
-    "a script": (
-        ".js .py .r",
-        r"(?m:(?s:.*)^\s*((var|let|const) \w+ *=|PennController[.(]|newTrial\())",
-    ),
-    "YAML or TOML": (".yaml .yml .toml", r"---\n\s*(- )?\w+:|\[\[?[\w.]+\]\]?\n\w+ *="),
-    "a typeset document": (".tex", r"\{\\rtf|\\documentclass|%PDF"),
-    "a Praat TextGrid": (".textgrid", r'File type = "ooTextFile'),
-}
-
-
-def refuse_structured(content: str, source: str) -> None:
-    start = re.sub(r"\n\s+", "\n", content[:20_000].lstrip())
-    for kind, (suffixes, pattern) in _STRUCTURED.items():
-        if Path(source).suffix.lower() in suffixes.split() or re.match(pattern, start):
-            raise InputError(
-                f"{source}: this is {kind}, which cannot be read. Save its data as a CSV table "
-                "with a header row, or its sentences as plain text, one to a line."
-            )
-
-
-def name_key(name: object) -> str:
-    """Column names match whatever their case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", str(name).casefold())
 
 
 def header_score(cells: Iterable[object], expect: Collection[str]) -> int:
@@ -151,7 +121,6 @@ def _check_cuts(
 
 
 def delimited_grid(content: str, expect: Collection[str], source: str) -> pd.DataFrame:
-    refuse_structured(content, source)
     skipped, separator, header = find_header(content, expect)
     if not header:
         raise InputError(f"{source}: the file is empty.")

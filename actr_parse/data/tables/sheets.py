@@ -9,7 +9,10 @@ from typing import Any
 
 import pandas as pd
 
+from actr_parse.data.sources import MAX_BYTES
 from actr_parse.data.tables import grids
+from actr_parse.data.tables.cells import MISSING
+from actr_parse.data.tables.columns import name_key
 from actr_parse.errors import InputError, suggestion
 from actr_parse.progress import say
 
@@ -58,8 +61,8 @@ def _read_workbook(path: Path) -> dict[str, Rows]:
     try:
         with zipfile.ZipFile(path) as archive:
             size = sum(entry.file_size for entry in archive.infolist())
-        if size > grids.MAX_BYTES:
-            raise ValueError(f"it unpacks to more than {grids.MAX_BYTES:,} bytes")
+        if size > MAX_BYTES:
+            raise ValueError(f"it unpacks to more than {MAX_BYTES:,} bytes")
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions
             book = _sheet_rows(path, cached=False)
             if any(cell.data_type == "f" for rows in book.values() for row in rows for cell in row):
@@ -90,10 +93,10 @@ def _sheet_grid(rows: Rows, expect: Collection[str]) -> pd.DataFrame:
 def _check_words(rows: Rows, grid: pd.DataFrame, expect: Collection[str], source: str) -> None:
     """Among words, a spreadsheet stores 3% as 0.03 and 1/2 as a date, and shows them otherwise."""
     for place, name in enumerate(grid.iloc[0]):
-        if grids.name_key(name) not in expect:
+        if name_key(name) not in expect:
             continue
         cells = [row[place] for row in rows[grid.index[0] :] if place < len(row)]
-        cells = [cell for cell in cells if cell.value not in (None, *grids.MISSING)]
+        cells = [cell for cell in cells if cell.value not in (None, *MISSING)]
         words = sum(cell.data_type == "s" and any(map(str.isalpha, cell.value)) for cell in cells)
         for cell in cells if words >= len(cells) / 4 else ():
             formatted = cell.data_type == "n" and cell.number_format not in ("General", "@", "0")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from actr_parse.data.observed import leave_out
 from actr_parse.errors import InputError
 
 SELF_PACED_LIMITS_MS = (100.0, 3000.0)  # those of the Natural Stories corpus
@@ -33,16 +34,6 @@ class Trimming:
         if low >= high:
             raise InputError(f"min_rt ({low:g} ms) must be less than max_rt ({high:g} ms).")
         return low, high
-
-
-def leave_out(
-    rows: pd.DataFrame, unwanted: pd.Series, reason: str, left_out: dict[str, int]
-) -> pd.DataFrame:
-    """The other rows. Adds the number left out to `left_out`."""
-    if not unwanted.any():
-        return rows
-    left_out[reason] = left_out.get(reason, 0) + int(unwanted.sum())
-    return rows[~unwanted.to_numpy()]
 
 
 def trim(

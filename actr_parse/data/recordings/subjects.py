@@ -3,10 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from actr_parse.data.stimuli.layout import Rows, codes, firsts, is_fixed_by, runs
-from actr_parse.data.tables import SHEET
-from actr_parse.data.tables.columns import TIME_NAMES
-from actr_parse.data.times.trimming import leave_out
+from actr_parse.data.observed import leave_out
+from actr_parse.data.tables.columns import SHEET, TIME_NAMES
+from actr_parse.data.tables.groups import Rows, codes, firsts, is_fixed_by, runs
 from actr_parse.errors import InputError
 
 DESIGN = ["experiment", "item", "condition"]

@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from actr_parse.data.stimuli.layout import codes, runs
-from actr_parse.data.tables import check_file, numbers, refuse_rows, require
-from actr_parse.data.times.measures import milliseconds
+from actr_parse.data.recordings.measures import milliseconds
+from actr_parse.data.sources import file_text
+from actr_parse.data.tables.cells import numbers, refuse_rows
+from actr_parse.data.tables.columns import require
+from actr_parse.data.tables.groups import codes, runs
 from actr_parse.errors import InputError
-from actr_parse.files import read_text
 
 DUNDEE_FILE = re.compile(r"s([a-z])(\d\d)ma2p\.dat", re.IGNORECASE)
 
@@ -62,8 +63,7 @@ def fixation_times(table: pd.DataFrame, measure: str, source: str) -> pd.DataFra
 
 def read_dundee(path: Path, encoding: str | None = None) -> pd.DataFrame:
     """One reader's fixations on one text. Each screen is a trial; FXNO 0 marks a skipped word."""
-    check_file(path)
-    lines = read_text(path, encoding or "cp1252").replace("\x1a", "").split("\n")
+    lines = file_text(path, encoding or "cp1252").replace("\x1a", "").split("\n")
     rows = {number: line.split() for number, line in enumerate(lines, 1) if line.strip()}
     header = [name.upper() for name in rows.pop(min(rows), [])] if rows else []
     for number, fields in rows.items():

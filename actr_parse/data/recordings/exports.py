@@ -10,8 +10,7 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
-from actr_parse.data.tables.columns import RESHAPE
-from actr_parse.data.tables.grids import name_key
+from actr_parse.data.tables.columns import RESHAPE, name_key
 from actr_parse.errors import InputError
 
 QUESTION = "?"
@@ -19,16 +18,6 @@ _COLUMNS = ["subject", "experiment", "item", "condition", "zone", "word", "rt", 
 
 _LINGER_ROW = re.compile(r"^\s*(?:\S+[ \t]+){4}(?:\d+|\?)[ \t]+\S.*[ \t]\d[\d.,]*\s*$")
 _SPREADSHEET_ERROR = re.compile(r'"?#([A-Z/0]+[!?]|N/[AV]|NV)"?([,;\t]|$| \S+ \d)')
-_RAW_IBEX = re.compile(r'^\[(true|false),.{0,40}\["', re.MULTILINE)
-# Layouts that are not read: how each starts, what it is, and what to give instead.
-_UNREAD = {
-    _RAW_IBEX: "Ibex's raw_results. Give the file called results, which Ibex keeps beside it",
-    re.compile(r'\A\s*(\[\s*)?\{\s*"'): "JSON. Save it as CSV, a row for each word or region",
-    re.compile(r"\A\*\*\* Header Start"): "E-Prime's log. Export a table from E-DataAid",
-    re.compile(r"\A\*\* CONVERTED FROM"): (
-        "EyeLink's raw record. Export an interest area report or a fixation report from Data Viewer"
-    ),
-}
 _IBEX_ROW = re.compile(r'^"?(?:[\d.]+|\d[.,]\d+E\+\d+)"?([,;\t]) ?"?[0-9a-f]{32}"?\1', re.MULTILINE)
 _IBEX_COMMENT = re.compile(r'"?#\s*(?:Line (\d{1,3}):|(?:Col\. )?(\d{1,3})[.:] (.*))?')
 _IBEX_ESCAPE = re.compile("%(2C|0A|25)")
@@ -56,16 +45,8 @@ def is_ibex(content: str) -> bool:
     """It has Ibex's comments, or starts with a time and a hash where a table has its header."""
     head = content[:100_000]
     return bool(
-        re.search("# (Columns|The lines) below this", head)
-        or _IBEX_ROW.match(head.lstrip())
-        or _RAW_IBEX.search(head)
+        re.search("# (Columns|The lines) below this", head) or _IBEX_ROW.match(head.lstrip())
     )
-
-
-def refuse_unread_layouts(content: str, source: str) -> None:
-    for start, advice in _UNREAD.items():
-        if start.search(content[:100_000]):
-            raise InputError(f"{source}: this is {advice}.")
 
 
 def _refuse_spreadsheet_error(line: str, source: str, number: int) -> None:

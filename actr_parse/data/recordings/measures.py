@@ -6,17 +6,17 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from actr_parse.data import tables
-from actr_parse.data.stimuli.layout import codes, is_fixed_by
+from actr_parse.data.recordings.subjects import file_numbers
+from actr_parse.data.tables.cells import numbers, refuse_row, refuse_rows
 from actr_parse.data.tables.columns import (
     MEASURE_NAMES,
     RESHAPE,
     TIME_NAMES,
+    name_key,
     no_column,
     with_our_names,
 )
-from actr_parse.data.tables.grids import name_key
-from actr_parse.data.times.subjects import file_numbers
+from actr_parse.data.tables.groups import codes, is_fixed_by
 from actr_parse.errors import InputError
 
 MEDIAN_LIMITS_MS = (20, 20_000)  # no reader's median lies outside these, in milliseconds
@@ -86,7 +86,7 @@ def skipped(table: pd.DataFrame, measure: str, source: str) -> pd.Series:
     found = pd.Series(False, table.index)
     for name, value in (("first_pass_skip", 1), ("first_fix_progressive", 0)):
         if name in table and measure in _FIRST_PASS:
-            found |= tables.numbers(table, name, source) == value
+            found |= numbers(table, name, source) == value
     return found
 
 
@@ -94,7 +94,7 @@ def milliseconds(table: pd.DataFrame, column: str, source: str) -> pd.Series:
     """Each file or sheet is judged by itself, since one may be in other units."""
     times = np.empty(len(table))
     for rows in table.groupby(file_numbers(table)).indices.values():
-        own = tables.numbers(table[[column]].iloc[rows], column, source)
+        own = numbers(table[[column]].iloc[rows], column, source)
         median = own[own != 0].median()
         if median < MEDIAN_LIMITS_MS[0] or median > MEDIAN_LIMITS_MS[1]:
             remedy = (
@@ -103,7 +103,7 @@ def milliseconds(table: pd.DataFrame, column: str, source: str) -> pd.Series:
                 else "not seconds, logarithms or residuals. Multiply seconds by 1,000"
             )
             cause = f"the median time from here on is {median:g}. Times must be in milliseconds"
-            tables.refuse_row(own, 0, source, f"{cause}, {remedy}.")
+            refuse_row(own, 0, source, f"{cause}, {remedy}.")
         times[rows] = own
     return pd.Series(times, table.index)
 
@@ -114,13 +114,13 @@ def with_numbers(table: pd.DataFrame, source: str) -> pd.DataFrame:
     _refuse_times_of_trials(table, source)
     table = table.drop(columns=["wdelta", "prevwasfix"], errors="ignore")
     if "se" in table:
-        se = tables.numbers(table, "se", source)
+        se = numbers(table, "se", source)
     elif "sd" in table and "n" in table:
-        size = tables.numbers(table, "n", source)
-        se = tables.numbers(table, "sd", source) / np.sqrt(size.where(size > 0))
+        size = numbers(table, "n", source)
+        se = numbers(table, "sd", source) / np.sqrt(size.where(size > 0))
     else:
         return table
-    tables.refuse_rows(se < 0, se, source, "the standard error {} is negative.")
+    refuse_rows(se < 0, se, source, "the standard error {} is negative.")
     return table.assign(se=se.where(se > 0))
 
 

@@ -1,5 +1,6 @@
 """Reading times, tied to the words that were read."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -39,3 +40,18 @@ def covered(observations: pd.DataFrame, words: int) -> NDArray[np.bool_]:
     opened = np.bincount(observations["first_row"], minlength=words + 1)
     closed = np.bincount(observations["last_row"] + 1, minlength=words + 1)
     return np.cumsum(opened - closed)[:-1] > 0
+
+
+def leave_out(
+    rows: pd.DataFrame, unwanted: pd.Series, reason: str, left_out: dict[str, int]
+) -> pd.DataFrame:
+    """The other rows. Adds the number left out to `left_out`."""
+    if not unwanted.any():
+        return rows
+    left_out[reason] = left_out.get(reason, 0) + int(unwanted.sum())
+    return rows[~unwanted.to_numpy()]
+
+
+def counts(left_out: Mapping[str, int]) -> str:
+    reasons = "; ".join(f"{count:,} {reason}" for reason, count in left_out.items())
+    return f"Left out: {reasons or 'none'}."

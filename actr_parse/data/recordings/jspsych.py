@@ -6,9 +6,9 @@ from collections import Counter
 
 import pandas as pd
 
-from actr_parse.data.stimuli.layout import codes
-from actr_parse.data.tables import MISSING, refuse_rows
+from actr_parse.data.tables.cells import MISSING, refuse_rows
 from actr_parse.data.tables.columns import RESHAPE
+from actr_parse.data.tables.groups import codes
 from actr_parse.errors import InputError
 
 _PLUGIN = r"(html|image|audio|canvas)-\w+-response|instructions|survey-\w+|spr-moving-window"
