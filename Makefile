@@ -5,12 +5,18 @@ BIN := $(VENV)/bin
 # `dev` brings PyTorch on Python 3.11 only. Elsewhere add `neural`, or the neural tests skip.
 EXTRAS ?= dev,cluster
 
-.PHONY: demo test test-lowest install-dev benchmark
+.PHONY: demo docs figures test test-lowest install-dev benchmark
 
 demo: $(VENV)/installed
 	$(BIN)/actr-parse demo --out demo
 
-test: install-dev
+docs: $(VENV)/installed-docs
+	NO_MKDOCS_2_WARNING=1 PATH="$(abspath $(BIN)):$$PATH" mkdocs build
+
+figures: $(VENV)/installed
+	$(BIN)/python experiments/manual_figures.py
+
+test: install-dev docs
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -41,6 +47,6 @@ $(VENV)/installed: setup.cfg | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-$(VENV)/installed-$(EXTRAS): setup.cfg | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[$(EXTRAS)]'
+$(VENV)/installed-%: setup.cfg | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[$*]'
 	touch $@ $(VENV)/installed

@@ -1,4 +1,4 @@
-"""The development figures of docs/left-corner.md, and the predictors for Natural Stories.
+"""The figures of docs/explanation/left-corner.md, and the predictors for Natural Stories.
 
 python experiments/left_corner.py [MEMORY [PREDICTORS.csv]]
 """

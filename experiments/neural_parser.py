@@ -1,4 +1,4 @@
-"""The figures of docs/neural.md: F1 and fit by beam width and depth bound, and REINFORCE.
+"""The figures of docs/results.md: F1 and fit by beam width and depth bound, and REINFORCE.
 
     python experiments/neural_parser.py [widths] [depths] [reinforce] [test] [--parser FILE]
 

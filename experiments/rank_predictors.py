@@ -1,4 +1,4 @@
-"""Every result of docs/compare.md that sets our predictors beside the rivals.
+"""Every result of docs/results.md that sets our predictors beside the rivals.
 
     python experiments/rank_predictors.py FOLDER [ranking] [table-4] [diamonds]
 

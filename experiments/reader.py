@@ -1,4 +1,4 @@
-"""The figures of docs/reader.md.
+"""The figures of docs/explanation/reader.md.
 
     python experiments/reader.py mechanisms|recovery|transfer|garden-paths
     python experiments/reader.py refit [NAME ...]       # fit the bundled models, and rewrite them

@@ -31,7 +31,7 @@ class NestedPair(NamedTuple):
 
 @dataclass(frozen=True)
 class Diamond:
-    """The tables of docs/compare.md. `pairs` is empty for mixed models."""
+    """The tables of docs/reference/compare.md. `pairs` is empty for mixed models."""
 
     models: pd.DataFrame
     tests: pd.DataFrame
