@@ -47,7 +47,8 @@ def design_matrix(
 ) -> pd.DataFrame:
     """The terms' columns, with labels in R's treatment coding.
 
-    A label variable loses its first level if the rest of its term is in the model too.
+    A label variable loses its first level if the rest of its term is in the model too. formulaic is
+    no faster, and for `f:g` without main effects it gives other coefficients than R and lme4.
     """
     columns = {INTERCEPT: np.ones(len(table))} if intercept else {}
     present: set[frozenset[str]] = {*map(frozenset, terms), *[frozenset[str]()] * intercept}

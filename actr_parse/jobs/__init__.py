@@ -121,8 +121,6 @@ def _start(
         from actr_parse.jobs.cluster import on_cluster
 
         return on_cluster(job.client, work, parts)
-    if jobs <= 1:
-        return local.in_turn(work, parts, bar)
-    if threads:
-        return local.in_threads(work, parts, jobs, bar)
+    if threads or jobs <= 1:
+        return local.in_this_process(work, parts, jobs, bar)
     return (local.in_forks if local.can_fork() else local.in_new_processes)(work, parts, jobs)

@@ -1,4 +1,8 @@
-"""Running parts on the workers of a dask.distributed scheduler."""
+"""Running parts on the workers of a dask.distributed scheduler.
+
+Not through joblib's dask back end: that leaves a large input on one worker, and the job fails if
+that worker is killed.
+"""
 
 import logging
 import pickle

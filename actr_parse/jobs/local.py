@@ -8,7 +8,7 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, Future, as_completed
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor, as_completed
 from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from typing import Any
@@ -35,42 +35,33 @@ def report_progress(share: float) -> None:
         listener(share)
 
 
-@contextmanager
-def listening(listener: Callable[[float], None]) -> Iterator[None]:
-    token = _listener.set(listener)
-    try:
-        yield
-    finally:
-        _listener.reset(token)
-
-
-def _watched(work: Work, number: int, part: Any, bar: Bar, stop: threading.Event) -> Any:
-    def listener(share: float) -> None:
-        if stop.is_set():
-            raise JobError("The job was stopped.")
-        bar.update(number, share)
-
-    with listening(listener):
-        return work(part)
-
-
 def _as_finished(futures: dict[Future, int]) -> Finished:
     return ((futures[future], future.result()) for future in as_completed(futures))
 
 
 @contextmanager
-def in_turn(work: Work, parts: Parts, bar: Bar) -> Iterator[Finished]:
-    never = threading.Event()
-    yield ((number, _watched(work, number, part, bar, never)) for number, part in parts.items())
+def in_this_process(work: Work, parts: Parts, threads: int, bar: Bar) -> Iterator[Finished]:
+    """Not joblib's threads, which a stopped job would leave running in a sampler's machine code."""
+    stop = threading.Event()
 
+    def run(number: int) -> Any:
+        def listener(share: float) -> None:
+            if stop.is_set():
+                raise JobError("The job was stopped.")
+            bar.update(number, share)
 
-@contextmanager
-def in_threads(work: Work, parts: Parts, jobs: int, bar: Bar) -> Iterator[Finished]:
-    from concurrent.futures import ThreadPoolExecutor
+        token = _listener.set(listener)
+        try:
+            return work(parts[number])
+        finally:
+            _listener.reset(token)
 
-    pool, stop = ThreadPoolExecutor(jobs), threading.Event()
+    if threads <= 1:
+        yield ((number, run(number)) for number in parts)
+        return
+    pool = ThreadPoolExecutor(threads)
     try:
-        yield _as_finished({pool.submit(_watched, work, n, parts[n], bar, stop): n for n in parts})
+        yield _as_finished({pool.submit(run, number): number for number in parts})
     finally:
         stop.set()
         pool.shutdown(cancel_futures=True)

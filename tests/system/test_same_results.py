@@ -60,9 +60,9 @@ def cluster(start_cluster):
 
 @pytest.fixture
 def done_here(monkeypatch):
-    """For each stage that runs in this process's own thread, how many parts it had to do."""
-    counts, in_turn = [], local.in_turn
-    monkeypatch.setattr(local, "in_turn", lambda *a: counts.append(len(a[1])) or in_turn(*a))
+    """For each stage that runs in this process, how many parts it had to do."""
+    counts, here = [], local.in_this_process
+    monkeypatch.setattr(local, "in_this_process", lambda *a: counts.append(len(a[1])) or here(*a))
     return counts
 
 
