@@ -50,7 +50,8 @@ def command(
             text, model, memory, params, parser=parser, off=off or (), practice=practice,
             predictors=predictors or (), jobs=jobs, encoding=encoding, sheet=sheet,
         )  # fmt: skip
-        reading = read_with_events(task, "pyactr" if trace else engine, seed, jobs)
+        engine = "pyactr" if trace and engine == "schedule" else engine
+        reading = read_with_events(task, engine, seed, jobs)
         if trace:
             say(reading.trace_text())
         write_table(reading.words, out)

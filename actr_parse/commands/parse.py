@@ -4,6 +4,7 @@ from typing import Any
 
 from actr_parse.data.stimuli import load_text
 from actr_parse.data.text import Text
+from actr_parse.errors import InputError
 from actr_parse.jobs import as_long_job
 from actr_parse.language.case import as_typed
 from actr_parse.language.penn.normalise import bare
@@ -54,6 +55,8 @@ def parse_text(
 ) -> list[Node]:
     settings = ParserSettings(beam=beam, lookahead=lookahead)
     chosen = choose_parser(memory, parser, lookahead)
+    if gaps and "gaps" not in chosen.takes:
+        raise InputError(f"The parser '{chosen.name}' builds no gaps. Leave out --gaps.")
     parsed = parse_sentences(text.sentences, chosen, settings, jobs)
     if failed := sum(sentence.failed for sentence in parsed):
         say(f"{failed:,} of {len(parsed):,} sentences have no full parse; their parts are joined.")

@@ -50,7 +50,14 @@ class MemoryParser(Parser):
 
     memory: Memory
     module: ClassVar[str]
-    takes: ClassVar[tuple[str, ...]] = ("beam", "gold_trees", "lookahead", "cue_weights", "tags")
+    takes: ClassVar[tuple[str, ...]] = (
+        "beam",
+        "gold_trees",
+        "lookahead",
+        "cue_weights",
+        "tags",
+        "gaps",
+    )
 
     def __init__(self, memory: Memory, source: str) -> None:
         self.memory, self.name, self.source = memory, memory.name, source

@@ -14,11 +14,10 @@ from actr_parse.memory.provenance import Provenance
 from actr_parse.parsing.protocol import TOKEN_MEASURES, Analysis, StatisticalParser
 from actr_parse.parsing.settings import ParserSettings
 from actr_parse.progress import track
-from actr_parse.trees.node import EMPTY, ROOT, Node, from_nltk, from_rows, tagged_words, to_rows
+from actr_parse.trees.node import ROOT, Node, from_nltk, tagged_words
 from actr_parse.trees.read import parse_trees
 
 OWN = "python:"  # how a fit records such a parser, before its name
-_BRACKETS = {"(": "-LRB-", ")": "-RRB-"}
 
 
 class OwnParser(Protocol):
@@ -32,6 +31,7 @@ class OwnParser(Protocol):
     def parse(self, tokens: list[str]) -> tuple[Any, Any]:
         """A sentence's tree, and a table with a row for each token.
 
+        Tokens are as in the Penn Treebank: `did`, `n't`, `-LRB-`.
         The tree is an `nltk.Tree` or Penn brackets, with a Penn tag above each token. The table is
         a DataFrame or a dict of columns: `surprisal` in bits, and any of `syntactic_surprisal`,
         `entropy` and `depth`.
@@ -41,7 +41,7 @@ class OwnParser(Protocol):
 class CheckedParser(StatisticalParser):
     """An `OwnParser` behind the `Parser` protocol. It runs in this process, whatever `jobs` is."""
 
-    takes = ("gold_trees",)
+    takes = ("gold_trees", "gaps")
 
     def __init__(self, own: OwnParser) -> None:
         name = getattr(own, "name", None)
@@ -79,10 +79,6 @@ class CheckedParser(StatisticalParser):
         return analyses
 
 
-def _escaped(token: str) -> str:
-    return token.translate(str.maketrans(_BRACKETS))
-
-
 def _checked_tree(given: Any, tokens: Sequence[str]) -> Node:
     if not isinstance(given, str) and not hasattr(given, "leaves"):
         raise InputError(f"the tree must be an nltk.Tree or brackets, not {given!r:.60}.")
@@ -91,13 +87,11 @@ def _checked_tree(given: Any, tokens: Sequence[str]) -> Node:
         raise InputError(f"it gave {len(trees)} trees for one sentence.")
     leaves = [word for word, _ in tagged_words(trees[0])]
     for number, (leaf, token) in enumerate(zip(leaves, tokens, strict=False), 1):
-        if _escaped(leaf) != _escaped(token):
+        if leaf != token:
             raise InputError(f"leaf {number} of its tree is '{leaf}', but the token is '{token}'.")
     if len(leaves) != len(tokens):
         raise InputError(f"its tree has {len(leaves)} leaves for {len(tokens)} tokens.")
-    spelt = iter(tokens)
-    rows = to_rows(trees[0])
-    tree = from_rows([(tag, n, next(spelt) if w and tag != EMPTY else w) for tag, n, w in rows])
+    (tree,) = trees
     return Node(ROOT, tree.children if tree.label in ("", ROOT, "TOP") else (tree,))
 
 

@@ -8,9 +8,9 @@ import pandas as pd
 from actr_parse.data.text import Sentence, Text
 from actr_parse.parsing.records import Parsed
 from actr_parse.parsing.registry import ParserSource, load_parser
-from actr_parse.parsing.result import Parse
+from actr_parse.parsing.result import Parse, word_tags
 from actr_parse.parsing.settings import ParserSettings
-from actr_parse.trees.node import Node, tagged_words
+from actr_parse.trees.node import tagged_words
 
 
 def parse_sentences(
@@ -34,14 +34,6 @@ def process(
     parse = parser.process(text, settings, jobs)
     if "tag" in parse.words:
         return parse
-    return replace(parse, words=parse.words.assign(tag=_tags(text, parse.trees)))
-
-
-def _tags(text: Text, trees: Sequence[Node]) -> pd.Series:
-    """Of each displayed word's first token that is not punctuation."""
-    tags: dict[int, str] = {}
-    for sentence, tree in zip(text.sentences, trees, strict=True):
-        for row, (_, tag) in zip(sentence.rows, tagged_words(tree), strict=True):
-            if row not in tags or (tag[:1].isalpha() and not tags[row][:1].isalpha()):
-                tags[row] = tag
-    return pd.Series(tags)
+    rows = [row for sentence in text.sentences for row in sentence.rows]
+    tags = word_tags(rows, [tag for tree in parse.trees for _, tag in tagged_words(tree)])
+    return replace(parse, words=parse.words.assign(tag=pd.Series(tags)))

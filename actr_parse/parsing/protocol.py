@@ -37,7 +37,7 @@ class Parser(Protocol):
     sha256       ties fitted values to it
     provenance   the trees that it learned from
     memory       the chunks that it retrieves; without any, its steps have no activations
-    takes        the settings that it heeds, and `tags` if it uses a sentence's own
+    takes        the settings that it heeds; `tags` if it uses a text's; `gaps` if it builds any
     looks_ahead  whether `process` depends on the setting `lookahead`
     """
 

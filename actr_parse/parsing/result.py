@@ -1,5 +1,6 @@
 """What a parser tells the reading model about a text."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -20,6 +21,15 @@ def typed_table(columns: dict[str, type], rows: list[tuple] | None = None) -> pd
 def by_word(per_token: np.ndarray, text: Text) -> pd.api.typing.SeriesGroupBy:
     """The tokens' values, grouped by the displayed word that holds them."""
     return pd.Series(per_token).groupby(np.concatenate([s.rows for s in text.sentences]))
+
+
+def word_tags(rows: Sequence[int], tags: Sequence[str]) -> dict[int, str]:
+    """For each displayed word's row, the tag of its first token that is not punctuation."""
+    found: dict[int, str] = {}
+    for row, tag in zip(rows, tags, strict=True):
+        if row not in found or (tag[:1].isalpha() and not found[row][:1].isalpha()):
+            found[row] = tag
+    return found
 
 
 @dataclass(frozen=True)

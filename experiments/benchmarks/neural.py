@@ -1,7 +1,9 @@
 """The neural parser's batched search, against the same search one hypothesis at a time."""
 
+import runpy
 import time
 from importlib.util import find_spec
+from pathlib import Path
 
 import actr_parse
 from actr_parse.data.stimuli import load_text
@@ -14,9 +16,10 @@ def _search_row():
     import torch
 
     from actr_parse.parsing.neural.model import BATCH_PARSES
-    from actr_parse.parsing.neural.reference import plain_search
     from actr_parse.parsing.neural.storage import load_neural_model
 
+    twin = Path(__file__).parents[2] / "tests/parsing/neural/plain_search.py"
+    plain_search = runpy.run_path(str(twin))["plain_search"]
     parser = load_neural_model(bundled("models") / "parser.safetensors")
     depth = parser.settings.max_depth
     sentences = [sentence.tokens for sentence in load_text("natural-stories").sentences]

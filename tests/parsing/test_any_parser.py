@@ -36,14 +36,15 @@ def giving(*result):
 
 
 @pytest.mark.parametrize("name", ["shift-reduce", "paper", "left-corner", "pcfg", "neural"])
-def test_every_parser_gives_trees_and_drives_a_reader(name, cli):
+def test_every_parser_gives_trees_and_drives_a_reader(name):
     if name == "neural":
         pytest.importorskip("torch")
     tokens = [list(sentence.tokens) for sentence in load_text(TEXT).sentences]
     assert [tree.leaves() for tree in actr_parse.parse(TEXT, parser=name)] == tokens
     words = actr_parse.read(["The old dog didn't bark."], "paper", parser=name)
     assert words["tag"].tolist()[:4] == ["DT", "JJ", "NN", "VBD"]
-    assert (words["parsing_ms"] > 0).tolist() == [name in bundled_memories()] * 5
+    has_memory = name in bundled_memories()
+    assert words["parsing_ms"].any() == words["activation"].notna().all() == has_memory
 
 
 def test_a_name_a_file_and_a_memory_are_the_same_parser(tmp_path):
@@ -134,12 +135,12 @@ def test_the_example_of_a_users_parser(example):
     assert words.loc["raced", "lexical_ms"] > words.loc["the", "lexical_ms"]
 
 
-def test_a_users_parser_need_not_pickle_and_may_escape_brackets():
+def test_a_users_parser_need_not_pickle():
     own = giving(
         "( (S (-LRB- -LRB-) (NN a) (-RRB- -RRB-)))", pd.DataFrame({"surprisal": [1, 2, 4]})
     )
-    (tree,) = actr_parse.parse("(a)", parser=own)
-    assert (tree.label(), tree[0].label(), tree.leaves()) == ("ROOT", "S", ["(", "a", ")"])
+    (tree,) = actr_parse.parse(["(a)"], parser=own)
+    assert (tree.label(), tree[0].label(), tree.leaves()) == ("ROOT", "S", ["-LRB-", "a", "-RRB-"])
     words = actr_parse.read(["(a)", "(a)"], parser=own, engine="pyactr", jobs=2)
     assert words[["tag", "memory_surprisal"]].to_numpy().tolist() == [["NN", 7]] * 2
 
@@ -174,6 +175,7 @@ def test_a_users_results_are_checked(result, cause):
         ({"parser": print}, "an object with a `name` and a method"),
         ({"parser": "pcfg", "memory": "paper"}, "not both"),
         ({"parser": "pcfg", "beam": 5001}, "from 1 to 5000"),
+        ({"parser": "pcfg", "gaps": True}, "builds no gaps"),
         ({"parser": giving(), "beam": 3}, "has no setting beam"),
     ],
 )

@@ -34,8 +34,6 @@ def run_training(
     start_from: Path | None = None,
 ) -> list[dict[str, Any]]:
     """Gives the history of epochs. The checkpoint lies beside `out` until training ends."""
-    if out.is_dir():
-        raise InputError(f"{out}: is a folder. --out needs the name of a file.")
     earlier = storage.load_neural_model(start_from) if start_from else None
     trees, dev_trees = _split([tree for treebank in treebanks for tree in treebank.trees], dev)
     derivations = [derive(tree, settings.binarisation) for tree in trees]

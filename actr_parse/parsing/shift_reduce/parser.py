@@ -23,7 +23,7 @@ from actr_parse.parsing.records import (
     named_cues,
     retrieved_chunks,
 )
-from actr_parse.parsing.result import GAP_COLUMNS, Parse, typed_table
+from actr_parse.parsing.result import GAP_COLUMNS, Parse, typed_table, word_tags
 from actr_parse.parsing.settings import ParserSettings
 from actr_parse.parsing.shift_reduce.prepared import Derivation, PreparedMemory
 from actr_parse.parsing.shift_reduce.search import Chooser, fillers_taken, history, integrate
@@ -110,10 +110,8 @@ def _add_words(
     """Sum a sentence's retrievals into its displayed words."""
     rows = timed.rows
     readings = rows[rows[found.best[1:-1], state.BEFORE], state.NEXT].tolist()
-    for row, reading in zip(sentence.rows, readings, strict=True):
-        word, tag = words.setdefault(row, _NEW_WORD.copy()), found.tags[reading]
-        if not word["tag"] or (_is_punctuation(word["tag"]) and not _is_punctuation(tag)):
-            word["tag"] = tag
+    for row, tag in word_tags(sentence.rows, [found.tags[r] for r in readings]).items():
+        words[row] = _NEW_WORD | {"tag": tag}
     after = rows[timed.made][:, [state.STEP, state.DEPTH, state.FILLER]]
     columns: list[np.ndarray] = [timed.tokens, timed.activation, timed.base, *after.T]
     for token, activation, base, taken, depth, filler in zip(
@@ -127,10 +125,6 @@ def _add_words(
         if step.action != sr.SHIFT and step.label != ROOT:
             word["action"], word["label"] = step.action, step.label
             word["closed"] += step.action != sr.GAP and step.label[0] != sr.PART
-
-
-def _is_punctuation(tag: str) -> bool:
-    return not tag[:1].isalpha()
 
 
 def _gaps(

@@ -1,5 +1,7 @@
 import itertools
 import math
+import runpy
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,7 +11,6 @@ from hypothesis import strategies as st
 
 from actr_parse.parsing.neural import measures
 from actr_parse.parsing.neural.decisions import END_ID, NULL_ID, derive
-from actr_parse.parsing.neural.reference import plain_search
 from actr_parse.parsing.neural.search import derivations, prefer_finished
 from actr_parse.parsing.neural.spelling import CASES
 from actr_parse.parsing.neural.storage import load_neural_model
@@ -17,6 +18,7 @@ from actr_parse.parsing.neural.vocabulary import UNKNOWN
 from actr_parse.transitions.left_corner.decisions import NULL, depths, oracle
 from actr_parse.trees.node import tagged_words
 
+plain_search = runpy.run_path(str(Path(__file__).with_name("plain_search.py")))["plain_search"]
 words = st.sampled_from(["the", "dog", "Cat", "bit", "saw", "slept", "zorbing", "3.14", "é"])
 sentences = st.lists(words, min_size=1, max_size=9)
 
