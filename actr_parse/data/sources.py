@@ -11,6 +11,9 @@ from actr_parse.files import read_text
 MAX_BYTES = 1_000_000_000
 WORKBOOKS = (".xlsx", ".xlsm")
 R_FILES = (".rds", ".rda", ".rdata")
+_BINARY = (
+    ".ods .numbers .doc .docx .rtf .pdf .sav .dta .mat .parquet .pkl .psydat .edf .edat2 .edat3"
+)
 _MOST_NAMED = 20  # files in one message
 _SAVE = (
     ", which cannot be read. Save its data as a CSV table with a header row and a row for each "
@@ -29,6 +32,7 @@ _UNREAD = (
         r"\*\* CONVERTED FROM",
         "EyeLink's raw record. Export an interest area or fixation report from Data Viewer",
     ),
+    ("", "%BeginHeader", "an EyeTrack script" + _SAVE),
     (".json .jsonl", r'\{\s*"[^"\n]*"\s*:|\[\s*([\[{]|"[^"\n]*"\s*[,\]])', "JSON" + _SAVE),
     (".xml .html .htm", r"<[?!]\w|<([\w:]+)[ >](?s:.*)</\1>", "XML or HTML" + _SAVE),
     (
@@ -64,13 +68,18 @@ def refuse_sheet(source: object, sheet: str | None) -> None:
 
 def check_file(path: Path) -> None:
     try:
-        size = path.stat().st_size
+        size, suffix = path.stat().st_size, path.suffix.lower()
+        if suffix == ".xls":  # Data Viewer gives this suffix to plain text
+            with path.open("rb") as stream:
+                is_excel = stream.read(2) in (b"\xd0\xcf", b"PK")
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None
     if size > MAX_BYTES:
         raise InputError(f"{path}: larger than the limit of {MAX_BYTES:,} bytes.")
-    if path.suffix.lower() in (".xls", ".ods", ".numbers", ".doc", ".docx", ".rtf", ".pdf"):
+    if suffix in _BINARY.split() or (suffix == ".xls" and is_excel):
         raise InputError(f"{path}: cannot read this format. Save it as xlsx, CSV or plain text.")
+    if suffix in (".gz", ".bz2", ".xz", ".zip", ".tgz"):
+        raise InputError(f"{path}: is compressed. Unpack it first.")
 
 
 def file_text(path: Path, encoding: str | None = None) -> str:

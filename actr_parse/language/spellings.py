@@ -49,11 +49,21 @@ def _exceptions() -> dict[str, str]:
     return {word.lower(): word for word in read_text(EXCEPTIONS).split()}
 
 
+def _has_common_plural(lower: str) -> bool:
+    """True of "café" and "calorie", which the dictionary lacks. "Johns" is too rare to count."""
+    from wordfreq import word_frequency
+
+    is_listed = _exceptions().get(lower + "s", "").islower()
+    return is_listed and word_frequency(lower, "en") < 10 * word_frequency(lower + "s", "en")
+
+
 @lru_cache(maxsize=2**17)
 def usual_spelling(lower: str) -> str | None:
     """The word with its usual capitals, or None if it is unknown."""
     if len(lower) == 1:
         return {"a": "a", "i": "I"}.get(lower)
+    if lower not in _exceptions() and _has_common_plural(lower):
+        return lower
     return _exceptions().get(lower) or by_dictionary(lower)
 
 

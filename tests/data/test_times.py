@@ -100,7 +100,7 @@ def test_the_text_of_trials_is_the_text_that_was_read(saved):
 @pytest.mark.parametrize(
     "content, options, message",
     [
-        ("item,word,ms\n1,a,300", {}, "no column named 'rt'.*columns are: ms, item"),
+        ("item,word,ms\n1,a,300", {}, "no column named 'rt'.*columns are: item, word, ms"),
         ("item,zone,rt\n1,1,300", {}, "no column named 'word'.*--text"),
         ("item,word,rt\n1,a,0.31", {}, "must be in milliseconds"),
         ("item,word,rt\n1,a,", {}, "no reading times are left"),

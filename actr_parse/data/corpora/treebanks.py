@@ -207,6 +207,11 @@ def _tree_files(folder: Path) -> list[Path]:
     return chosen
 
 
+def holds_trees(folder: Path) -> bool:
+    files = data_files(folder.rglob("*"))
+    return any(path.suffix.lower() in TREE_SUFFIXES or _starts_with_bracket(path) for path in files)
+
+
 def _starts_with_bracket(path: Path) -> bool:
     with path.open("rb") as stream:
         return stream.read(200).removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"(")

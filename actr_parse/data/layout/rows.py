@@ -18,6 +18,8 @@ _JOINT = re.compile(r"␣|(?<=[^\s_])_+(?=[^\s_])")
 def text_of_table(table: pd.DataFrame, source: str) -> Text:
     """A table of text cells with a row per sentence, region or word."""
     named = with_our_names(table, STIMULUS_NAMES, source)
+    if not {"word", "sentence"} & set(named):
+        raise lacking(table, source, "a table of stimuli needs a column named 'sentence' or 'word'")
     # Rules may test a column by the name that the user gave it.
     spent = {*STIMULUS_NAMES, *STIMULUS_NAMES["word"], *STIMULUS_NAMES["sentence"]}
     renamed = [name for name in table if name not in named and name_key(name) not in spent]
@@ -27,8 +29,6 @@ def text_of_table(table: pd.DataFrame, source: str) -> Text:
             table = table.assign(item=table.get("sentence", table.get(SHEET, "1")))
         table = with_item_keys(with_zones(table, source))
         return lay_out(table, source, repeats=False)[0]
-    if "sentence" not in table:
-        raise lacking(table, source, "a table of stimuli needs a column named 'sentence' or 'word'")
     _require_words(table["sentence"], "sentence", source)
     if "item" not in table:
         table = table.assign(item=[str(number) for number in range(1, len(table) + 1)])
@@ -50,9 +50,15 @@ def _is_sentence_table(table: pd.DataFrame) -> bool:
 
 
 def spaced(cells: pd.Series) -> pd.Series:
-    """Experiment software joins the words of a region with _ or ␣. An address is one word."""
-    joined = (cell for cell in cells.unique() if _JOINT.search(cell))
-    apart = {cell: _JOINT.sub(" ", cell) for cell in joined if not re.search("[@=]|://", cell)}
+    """Programs join the words of a region with _ or ␣, and Ibex writes %2C for a comma.
+
+    An address is one word.
+    """
+    apart = {
+        cell: _JOINT.sub(" ", cell).replace("%2C", ",")
+        for cell in cells.unique()
+        if (_JOINT.search(cell) or "%2C" in cell) and not re.search("[@=]|://", cell)
+    }
     return cells.map(apart).fillna(cells).astype(str) if apart else cells
 
 

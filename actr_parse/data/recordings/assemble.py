@@ -17,7 +17,7 @@ from actr_parse.data.layout.rows import (
 from actr_parse.data.observed import ReadingTimes, counts, leave_out
 from actr_parse.data.recordings import exports, fixations, measures, subjects
 from actr_parse.data.tables.cells import MISSING, refuse_rows
-from actr_parse.data.tables.columns import SHEET, no_column, require
+from actr_parse.data.tables.columns import SHEET, require
 from actr_parse.data.tables.groups import Rows, codes, firsts, is_fixed_by
 from actr_parse.data.text import Text
 from actr_parse.errors import InputError, suggestion
@@ -45,12 +45,6 @@ def assemble(
 ) -> ReadingTimes:
     left_out: dict[str, int] = {}
     notes: list[str] = []
-    if "item" not in table and "sentence" in table:
-        table = table.assign(item=(codes(table, ["sentence"]) + 1).astype(str))
-    if "item" not in table:
-        raise no_column(table, source, "item")
-    if hints.text is None and not {"word", "sentence"} & set(table):
-        raise no_column(table, source, "word", ", or give the stimuli with --text")
     table = subjects.without_copies(table, left_out)
     table = subjects.with_readers_apart(table, source, kind == "linger", notes)
     table = _reading_rows(table, source, hints.experiments, left_out)

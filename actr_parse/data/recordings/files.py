@@ -10,6 +10,7 @@ import pandas as pd
 from actr_parse.data.observed import ReadingTimes
 from actr_parse.data.recordings import exports, fixations, jspsych, measures
 from actr_parse.data.recordings.assemble import Hints, assemble
+from actr_parse.data.recordings.subjects import DESIGN
 from actr_parse.data.sources import (
     R_FILES,
     WORKBOOKS,
@@ -19,7 +20,16 @@ from actr_parse.data.sources import (
     listing,
     refuse_sheet,
 )
-from actr_parse.data.tables.columns import MEASURE_NAMES, SHEET, TIME_NAMES, every_name
+from actr_parse.data.tables.cells import refuse_rows
+from actr_parse.data.tables.columns import (
+    MEASURE_NAMES,
+    RESHAPE,
+    SHEET,
+    TIME_NAMES,
+    every_name,
+    lacking,
+)
+from actr_parse.data.tables.groups import codes, runs
 from actr_parse.data.tables.read import parse_table, read_table
 from actr_parse.errors import InputError
 from actr_parse.files import sha256
@@ -110,8 +120,30 @@ def _read(path: Path, hints: Hints) -> tuple[pd.DataFrame, str, str]:
     return *_named(table, source, hints), "table"
 
 
-def _named(table: pd.DataFrame, source: str, hints: Hints) -> tuple[pd.DataFrame, str]:
-    table, measure = measures.with_time_column(table, source, hints.measure, hints.columns)
-    if "rt" in table and jspsych.is_jspsych(table):
-        table = jspsych.with_screens_read(table, source)
+def _named(given: pd.DataFrame, source: str, hints: Hints) -> tuple[pd.DataFrame, str]:
+    """The table with all the columns that we need, under our names, and its measure."""
+    table, measure = measures.with_time_column(given, source, hints.measure, hints.columns)
+    if "rt" in table:
+        cause = f"the times {{}} are those of a whole trial. {RESHAPE}"
+        refuse_rows(table["rt"].str.match(r"\[[\d.]+,"), table["rt"], source, cause)
+        if jspsych.is_jspsych(table):
+            table = jspsych.with_screens_read(table, source)
+    if "item" not in table and "sentence" in table:
+        table = table.assign(item=(codes(table, ["sentence"]) + 1).astype(str))
+    if "item" not in table:
+        raise lacking(given, source, "no column named 'item'. Map one with --column item=NAME")
+    if hints.text is None and not {"word", "sentence"} & set(table):
+        step = "Map one with --column word=NAME, or give the stimuli with --text"
+        raise lacking(given, source, f"no column named 'word'. {step}")
+    if "word" not in table and "sentence" in table and _holds_regions(table):
+        table = table.rename(columns={"sentence": "word"})
     return table, measure
+
+
+def _holds_regions(table: pd.DataFrame) -> bool:
+    """Whether a column such as `stimulus` changes from row to row of a trial, in mid-sentence."""
+    trial = ["subject", *DESIGN]
+    changes = runs(table, [*trial, "sentence"]).max() - runs(table, trial).max()
+    return bool(
+        changes > 0.4 * len(table) and table["sentence"].str.contains("[.?!]$").mean() < 0.6
+    )

@@ -6,8 +6,7 @@ from collections import Counter
 
 import pandas as pd
 
-from actr_parse.data.tables.cells import MISSING, refuse_rows
-from actr_parse.data.tables.columns import RESHAPE
+from actr_parse.data.tables.cells import MISSING
 from actr_parse.data.tables.groups import codes
 from actr_parse.errors import InputError
 
@@ -24,8 +23,6 @@ def is_jspsych(table: pd.DataFrame) -> bool:
 
 def with_screens_read(table: pd.DataFrame, source: str) -> pd.DataFrame:
     """`word` is what each screen showed, and `not_reading` marks the rows of other screens."""
-    cause = f"the times {{}} are those of a whole trial. {RESHAPE}"
-    refuse_rows(table["rt"].str.match(r"\[[\d.]+,"), table["rt"], source, cause)
     if "word" not in table and "sentence" not in table:
         return table
     screens = table["word" if "word" in table else "sentence"].map(_without_markup)

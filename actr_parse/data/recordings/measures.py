@@ -12,8 +12,8 @@ from actr_parse.data.tables.columns import (
     MEASURE_NAMES,
     RESHAPE,
     TIME_NAMES,
+    lacking,
     name_key,
-    no_column,
     with_our_names,
 )
 from actr_parse.data.tables.groups import codes, is_fixed_by
@@ -34,17 +34,22 @@ _DATA_VIEWER = re.compile("IA_(ID|LABEL)$|CURRENT_FIX_", re.IGNORECASE)
 _TIME_OF_REGION = re.compile(r"(?=.*\d)(?=(.*[^a-z])?(rt|readingtime|responsetime))", re.IGNORECASE)
 
 
+def measures_in(table: pd.DataFrame) -> dict[str, str]:
+    """Each measure that a column is named for, with that column."""
+    keys = {name_key(name): name for name in table.columns}
+    return {kind: keys[key] for key, kind in reversed(_MEASURE_OF.items()) if key in keys}
+
+
 def with_time_column(
     table: pd.DataFrame, source: str, measure: str | None, columns: Mapping[str, str]
 ) -> tuple[pd.DataFrame, str]:
     """The table under our names, with `rt` or with fixations' `duration`, and its measure."""
-    keys = {name_key(name): name for name in table.columns}
-    if {"meanitemrt", "gmeanitemrt"} <= set(keys) and not columns:
+    if {"meanitemrt", "gmeanitemrt"} <= set(map(name_key, table)) and not columns:
         raise InputError(
             f"{source}: these Natural Stories means are each filed under the wrong word. "
             "Give the name natural-stories, which realigns them, instead of the file."
         )
-    offered = {kind: keys[key] for key, kind in reversed(_MEASURE_OF.items()) if key in keys}
+    offered = measures_in(table)
     from_tracker = any(map(_DATA_VIEWER.match, table.columns))
     named = with_our_names(table, TIME_NAMES, source, columns)
     if "rt" in columns:
@@ -78,7 +83,8 @@ def with_time_column(
             f"{source}: has a row for each trial, with times in several columns "
             f"({', '.join(timed[:3])}). {RESHAPE}"
         )
-    raise no_column(named, source, "rt")
+    step = "Map one with --column rt=NAME, and give each word or region a row of its own"
+    raise lacking(table, source, f"no column named 'rt'. {step}")
 
 
 def skipped(table: pd.DataFrame, measure: str, source: str) -> pd.Series:

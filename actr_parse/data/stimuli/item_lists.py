@@ -13,6 +13,8 @@ _NOT_PROSE = {
     r"[^\t]+\t": _NEEDS_HEADER,
     r'"?[\w.-]+"?([,;|](?!\d{3} )\S|[;|] )|\d+, ': _NEEDS_HEADER,
     r"\(?\d+[a-z]?[.):] ": "a numbered list. Remove the numbers, or put them in a column 'item'",
+    r"\S+[/_][A-Z$]{2,4} \S+[/_][A-Z$]{2,4} ": "tagged words. Give a table with 'word' and 'tag'",
+    r".*\w\W?( ?\| ?| / )\W?\w": "regions. Remove their marks, or give a table with a row for each",
 }
 
 

@@ -3,25 +3,26 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from actr_parse.data.corpora import CORPORA, natural_stories
-from actr_parse.data.corpora.treebanks import TREE_SUFFIXES, load_treebank
+from actr_parse.data.corpora.treebanks import TREE_SUFFIXES, holds_trees, load_treebank
 from actr_parse.data.layout.rows import text_of_table
 from actr_parse.data.layout.words import build_text, from_trees
 from actr_parse.data.recordings import exports
 from actr_parse.data.recordings.assemble import Hints
 from actr_parse.data.recordings.files import from_frame, from_paths
+from actr_parse.data.recordings.measures import measures_in
 from actr_parse.data.recordings.named import from_corpus
-from actr_parse.data.sources import file_text, has_sheets, refuse_sheet, require_path
+from actr_parse.data.sources import file_text, has_sheets, refuse_sheet, require_path, source_name
 from actr_parse.data.stimuli import item_lists
 from actr_parse.data.stimuli.selection import items_read
 from actr_parse.data.tables.columns import (
     SHEET,
-    STIMULUS_NAMES,
     TIME_NAMES,
     every_name,
     name_key,
@@ -29,11 +30,11 @@ from actr_parse.data.tables.columns import (
 )
 from actr_parse.data.tables.grids import find_header
 from actr_parse.data.tables.read import parse_table, read_table
-from actr_parse.data.text import Text
+from actr_parse.data.text import KEYS, Text
 from actr_parse.errors import InputError
 from actr_parse.trees.read import parse_trees, refuse_other_formats
 
-_EXPECTED = every_name(STIMULUS_NAMES)
+_EXPECTED = every_name(TIME_NAMES)
 _TREEBANKS = ("ptb-sample", "masc", "gum")
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
 _STARTS_AS_TREE = re.compile(r"\s*\([A-Z0-9=-]*\s*\(\s*(\(|[^\sa-z()]+[\s(])")
@@ -52,10 +53,7 @@ def load_text(source: Any, *, encoding: str | None = None, sheet: str | None = N
     if isinstance(source, Text):
         return source
     if isinstance(source, pd.DataFrame):
-        table = read_table(source, _EXPECTED, respell=False)
-        if _holds_trials(table, "the table"):
-            return items_read(from_frame(source, Hints())).text
-        return text_of_table(table, "the table")
+        return _from_table(read_table(source, _EXPECTED, respell=False), source, Hints())
     if isinstance(source, str) and source.partition(":")[0] in CORPORA:
         return _from_corpus(source)
     if isinstance(source, str) and _is_literal(source):
@@ -96,6 +94,8 @@ def _from_corpus(name: str) -> Text:
 def _from_path(path: Path, hints: Hints) -> Text:
     require_path(path, CORPORA)
     name, suffix = str(path), path.suffix.lower()
+    if path.is_dir() and not holds_trees(path):
+        return _text_that_was_read(path, hints)
     if suffix in TREE_SUFFIXES or path.is_dir():
         return from_trees(load_treebank(path, encoding=hints.encoding).trees)
     if has_sheets(path):
@@ -104,7 +104,7 @@ def _from_path(path: Path, hints: Hints) -> Text:
         content = file_text(path, hints.encoding)
         is_table = suffix in _TABLE_SUFFIXES
         if exports.is_ibex(content) or (not is_table and exports.is_linger(content)):
-            return items_read(from_paths([path], hints)).text
+            return _text_that_was_read(path, hints)
         refuse_other_formats(content, name)
         if not is_table and not _has_header(content):
             if item_lists.is_linger_items(content):
@@ -113,15 +113,25 @@ def _from_path(path: Path, hints: Hints) -> Text:
                 item_lists.require_prose(content, name)
             return _from_content(content, name)
         table = parse_table(content, _EXPECTED, name, respell=False)
-    if _holds_trials(table, name):
-        return items_read(from_paths([path], hints)).text
-    return text_of_table(table, name)
+    return _from_table(table, path, hints)
 
 
-def _holds_trials(table: pd.DataFrame, source: str) -> bool:
+def _text_that_was_read(source: Path | pd.DataFrame, hints: Hints) -> Text:
+    times = from_paths([source], hints) if isinstance(source, Path) else from_frame(source, hints)
+    return items_read(times).text
+
+
+def _from_table(table: pd.DataFrame, source: Path | pd.DataFrame, hints: Hints) -> Text:
     """Single trials give each stimulus once, so that predictors line up with the data."""
-    names = set(with_our_names(table, TIME_NAMES, source))
-    return "rt" in names and bool(names & {"subject", SHEET})
+    named = with_our_names(table, TIME_NAMES, source_name(source))
+    measure = min(measures_in(table), default=None)  # any will do, since only the words are used
+    is_timed = bool(measure) or "rt" in named or {"subject", "duration"} <= set(named)
+    has_readers = bool({"subject", SHEET} & set(named))
+    places = named.filter(["experiment", "condition", *KEYS])
+    is_repeated = {"item", "word"} <= set(named) and places.duplicated(keep=False).mean() > 0.9
+    if is_timed + has_readers + is_repeated > 1:
+        return _text_that_was_read(source, replace(hints, measure=measure))
+    return text_of_table(table, source_name(source))
 
 
 def _from_content(content: str, source: str) -> Text:
@@ -138,7 +148,7 @@ def _has_header(content: str) -> bool:
     keys = set(map(name_key, header))
     names = {
         ours
-        for ours, others in STIMULUS_NAMES.items()
+        for ours, others in TIME_NAMES.items()
         if keys.intersection(map(name_key, (ours, *others)))
     }
     *above, own = content.split("\n", line + 1)[: line + 1]

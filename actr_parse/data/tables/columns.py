@@ -29,10 +29,12 @@ TIME_NAMES: Names = {
     "subject": ("subj", "participant", "subject_id", "subj_id", "participant_id", "worker_id",
                 "reader", "sub", "pid", "ppt", "prolific_id", "prolific_pid", "subject_nr",
                 "subject_number", "subject_no", "participant_number", "participant_no", "pp_nr",
-                "recording_session_label", "data_file", "run_id"),
-    "zone": (*STIMULUS_NAMES["zone"], "region", "roi", "ia_id",
+                "recording_session_label", "data_file", "run_id", "uniform_id",
+                "participant_private_id"),
+    "zone": (*STIMULUS_NAMES["zone"], "region", "roi", "ia_id", "ianum", "word_id_within_trial",
              "current_fix_interest_area_index", "current_fix_interest_area_id"),
-    "word": (*STIMULUS_NAMES["word"], "ia_label", "current_fix_interest_area_label"),
+    "word": (*STIMULUS_NAMES["word"], "ia_label", "each_word",
+             "current_fix_interest_area_label"),
     "rt": ("rt_ms", "reading_time", "reading_time_ms", "mean_rt", "rt_mean",
            "observed_ms", "raw_rt", "reaction_time", "response_time"),
     "se": ("sem", "se_rt", "rt_se", "std_error", "stderr", "standard_error"),
@@ -77,11 +79,6 @@ def lacking(table: pd.DataFrame, source: object, cause: str) -> InputError:
 def require(table: pd.DataFrame, names: Iterable[str], source: object) -> None:
     if absent := [f"'{name}'" for name in names if name not in table.columns]:
         raise lacking(table, source, f"no column named {' or '.join(absent)}")
-
-
-def no_column(table: pd.DataFrame, source: str, name: str, other_way: str = "") -> InputError:
-    cause = f"no column named '{name}'. Map one with --column {name}=NAME{other_way}"
-    return lacking(table, source, cause)
 
 
 def every_name(names: Names) -> list[str]:
