@@ -36,7 +36,9 @@ _STORIES = [name for name in CORPORA if name.startswith("natural-stories")]
 
 @dataclass(frozen=True)
 class Comparison(Diamond):
-    """`facts` says what was fitted to what; `table` is the data, a column for each term.
+    """What `compare` returns: `tests`, `pairs`, `models`, `coefficients` and `random_effects`.
+
+    `facts` says what was fitted to what, and `table` is the data, with a column for each term.
 
     `inputs` are the files that it was made from, and `folder` is where `compare` saved it.
     """
@@ -95,7 +97,7 @@ def compare(
     A predictor is a word table, its file (`[NAME=]FILE[:COLUMN]`), or the name of a column of
     the data, a parser or a rival. `controls` join the baseline. `formula` is a preset or an
     lme4-style formula. `encoding` is that of every text file, and `sheet` is the data's.
-    `data_options` go to `load_times`. docs/reference/compare.md has the rest.
+    `data_options` go to `load_times`.
     """
     if not 0 <= seed < 2**32:
         raise InputError(f"--seed must be from 0 to {2**32 - 1}, not {seed}.")

@@ -31,7 +31,10 @@ def _by_name(fits: tuple) -> dict[str, Fit]:
 def compare_fits(
     *fits: Saved | list[Saved] | Mapping[str, Saved], out: StrPath | None = None
 ) -> pd.DataFrame:
-    """PSIS-LOO of fits or their folders, given singly, as a list or by name; the best first."""
+    """Rank fits of the same data by PSIS-LOO, with the best first.
+
+    Give fits or their folders one by one, as a list, or as a dict that names them.
+    """
     named = _by_name(fits)
     inputs = input_paths(fits, [getattr(fit, "folder", None) for fit in named.values()])
     if out is not None:

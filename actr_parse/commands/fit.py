@@ -24,7 +24,10 @@ from actr_parse.reading.task import Task, prepare
 
 @dataclass(frozen=True, repr=False)
 class Fit(result.Fit):
-    """A fit that can show itself. `task` is the fitted text, which a loaded fit lacks.
+    """What `fit` returns, and `params=` takes.
+
+    `summary`, `predictions` and `regions` are the files of those names, and `model` has the
+    posterior means as its values. `task` is the fitted text, which a loaded fit lacks.
 
     `folder` is where `fit` saved it or `load_fit` found it, and `inputs` are the files read.
     """

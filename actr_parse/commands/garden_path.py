@@ -22,7 +22,10 @@ _UNCONVERGED = "NOT CONVERGED. The parameters come from a fit that did not conve
 
 @dataclass(frozen=True, repr=False)
 class GardenPaths(Contrasts):
-    """Garden-path effects that can show and save themselves. `inputs` are the files read."""
+    """What `garden_path` returns. `effects` has a row for each pair, and `words` for each word.
+
+    For the SAP Benchmark, `sap` holds the three tables of scores. `inputs` are the files read.
+    """
 
     inputs: tuple[Path, ...] = ()
 
