@@ -151,7 +151,7 @@ def test_layouts_that_are_refused(samples, name, message):
         ('trial_type,item,rt\nspr-moving-window,1,"[300,310]"\n', "those of a whole trial"),
         (LINGER.replace("\n7 gp 1 a 1", "\n#REF! gp 1 a 1"), "line 3: the row starts with #REF!"),
         (LINGER.replace("\n", " 12\n"), "has 8 fields .* and this has 9"),
-        (f"1.7E+09,{'a' * 32},DashedSentence,1,0,a,1,1,Go.,300,0,Go.", "rounded the time"),
+        (f"1.7E+09,{'a' * 32},DashedSentence,1,0,a,1,1,Go.,300,0,Go.", "rounded or lost the"),
     ],
 )
 def test_other_programs_and_damage_are_named(saved, content, message):

@@ -88,3 +88,17 @@ def test_marked_up_lists_are_not_prose(saved, content, kind):
 def test_a_slash_within_a_word_is_prose(saved):
     words = load_text(saved("items.txt", "He/she left.\nUse AC/DC power.\n")).words["word"]
     assert words.tolist() == ["He/she", "left.", "Use", "AC/DC", "power."]
+
+
+@pytest.mark.parametrize("separator", ["\t", " "])
+def test_row_names_that_r_wrote_without_quote_marks(saved, timed, separator):
+    lines = ["subject item word rt", "1 7 3 Otters 310", "2 7 3 swim. 320", "", ""]
+    times = load_times(saved("table.txt", "\n".join(lines).replace(" ", separator)))
+    assert timed(times) == [(3, "Otters", 310), (3, "swim.", 320)]
+
+
+def test_an_ibex_row_that_lost_its_time_is_no_new_reader(samples, saved):
+    *rows, last = (samples / "reported" / "ibex-group.txt").read_text().splitlines()
+    content = "\n".join([*rows, "NA," + last.partition(",")[2]])
+    with pytest.raises(InputError, match=f"line {len(rows) + 1}.*lost the time of receipt"):
+        load_times(saved("results.txt", content))

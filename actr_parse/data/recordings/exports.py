@@ -148,10 +148,10 @@ def _ibex_records(content: str, source: str) -> Iterator[tuple[int, list[str], d
                     f"{source}, line {number}: {len(fields)} fields do not fit the columns that "
                     "the comments above name. Is the file cut short, or edited?"
                 )
-            if re.fullmatch(r"\d[.,]\d+E\+\d+", fields[0]):
+            if re.fullmatch(r"\d[.,]\d+E\+\d+|\D*", fields[0]):
                 raise InputError(
-                    f"{source}, line {number}: a spreadsheet has rounded the time of receipt to "
-                    f"{fields[0]}, which no longer tells readers apart. Use the original file."
+                    f"{source}, line {number}: a spreadsheet has rounded or lost the time of "
+                    f"receipt ({fields[0][:40]!r}), which tells readers apart. Use the original."
                 )
             named = dict(zip(names[_IBEX_FIXED:], fields[_IBEX_FIXED:], strict=False))
             yield number, fields[:_IBEX_FIXED], named
@@ -202,7 +202,7 @@ def read_ibex(content: str, source: str, columns: Mapping[str, str]) -> pd.DataF
         logs_keys |= named.get("pennelementtype") == "Key"
         answer = next((v for name, v in named.items() if name.startswith("whetherornot")), None)
         if "readingtime" in named and _is_dashed(controller, named.get("pennelementtype", "")):
-            place = named.get("wordnumber", named.get("parameter", ""))
+            place = named.get("wordnumber", named.get("parameter", "")).removesuffix(".0")
             if not re.fullmatch(r"[0-9]{1,6}", place):
                 raise InputError(f"{source}, line {number}: {place[:40]!r} is no word number.")
             # An item may show several sentences in turn, each numbered from 1.

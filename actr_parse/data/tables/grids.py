@@ -150,7 +150,10 @@ def delimited_grid(content: str, expect: Collection[str], source: str) -> pd.Dat
     grid.index = pd.RangeIndex(skipped + 1, skipped + 1 + len(grid))
     beyond = (grid.iloc[:, len(header) :] != "").any(axis=1)
     if beyond.any():
-        if not (body.startswith('"') and grid[0].is_unique and beyond.iloc[1:].all()):
+        names = grid[0].iloc[1:][grid[0].iloc[1:] != ""]
+        # Without quote marks, only a table of words cannot be one of cut sentences.
+        is_from_r = body[0] == '"' or (separator in "\t " and "word" in map(name_key, header))
+        if not (is_from_r and names.is_unique and beyond[beyond].index.equals(names.index)):
             raise _too_wide(source, beyond.idxmax(), separator)
         # R's write.table puts row names first, and gives them no header cell.
         grid.iloc[0, 1 : len(header) + 1] = grid.iloc[0, : len(header)].to_numpy()
