@@ -42,7 +42,8 @@ plugins:
             members_order: source
 
 markdown_extensions:
-  - pymdownx.highlight
+  - pymdownx.highlight:
+      extend_pygments_lang: [{name: console, lang: bash}]
   - pymdownx.superfences
   - toc:
       permalink: true

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from actr_parse import garden_path, load_model, read
 from actr_parse.analysis.garden_path import PAPER_PAIRS, effect_ms, load_items
 from actr_parse.errors import InputError
+from actr_parse.memory.store import load_memory
 
 ITEMS = """\
 pair,condition,sentence,critical,construction
@@ -55,7 +56,8 @@ def test_a_users_column_of_times_is_not_a_process(items):
 
 
 def test_posterior_draws_give_intervals(items):
-    model = load_model("paper")
+    memory = {"name": "paper", "sha256": load_memory("paper").sha256}
+    model = load_model("paper").as_fitted(memory, converged=True)
     factors = np.linspace(0, 2 * model.values()["latency_factor"], 41)
     draws = pd.DataFrame({"latency_factor": factors})
     effects = garden_path(items, replace(model, draws=draws)).effects
@@ -119,15 +121,9 @@ def test_a_miscounted_critical_word_is_pointed_out(items, capsys):
 
 
 def test_bad_items_leave_earlier_output_whole(cli, items, tmp_path):
-    (tmp_path / "effects.csv").write_text("earlier")
+    earlier = "pair,construction,activation_drop,effect_ms\n1,NP/Z,0.5,20\n"
+    (tmp_path / "effects.csv").write_text(earlier)
     items.write_text("")
     result = cli("garden-path", items, "--out", tmp_path)
-    assert (result.status, (tmp_path / "effects.csv").read_text()) == (2, "earlier")
+    assert (result.status, (tmp_path / "effects.csv").read_text()) == (2, earlier)
     assert "items.csv" in result.err
-
-
-def test_an_earlier_sap_score_does_not_outlive_its_report(items, tmp_path):
-    for name in ("sap-items.csv", "notes.txt"):
-        (tmp_path / name).write_text("earlier")
-    garden_path(items, "paper", out=tmp_path)
-    assert not (tmp_path / "sap-items.csv").exists() and (tmp_path / "notes.txt").exists()

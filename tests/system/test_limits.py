@@ -74,7 +74,8 @@ def test_a_long_or_deep_tree(cli, command):
 @pytest.mark.parametrize("parser", ["left-corner", "pcfg", pytest.param("own", marks=TORCH)])
 def test_a_wide_beam(cli, command, parser, beam):
     option = "--memory" if parser == "left-corner" and command != "surprisal" else "--parser"
-    assert "from 1 to" in refusal(cli, f"{command} fine.mrg {option} {parser} --beam {beam}")
+    cause = "from 1 to" if beam else "1 or more"
+    assert cause in refusal(cli, f"{command} fine.mrg {option} {parser} --beam {beam}")
 
 
 @pytest.mark.parametrize(
