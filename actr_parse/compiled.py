@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from numba import njit
-from numba.extending import register_jitable
+from numba.extending import overload, register_jitable
 
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _IMPORT = re.compile(r"^from (actr_parse[\w.]*) import (.*)", re.MULTILINE)
@@ -36,6 +36,20 @@ def inner(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     if function is None:
         return partial(inner, **options)
     return register_jitable(_nrt=False, error_model="numpy", **options)(function)
+
+
+def by_first_argument(functions: dict[type, Callable[..., Any]]) -> Callable[..., Any]:
+    """An `inner` function that calls the one for the class of its first argument, a named tuple."""
+
+    def call(first: Any, *others: Any) -> Any:
+        return functions[type(first)](first, *others)
+
+    @overload(call, jit_options={"_nrt": False, "forceinline": True}, strict=False)
+    def choose(first: Any, *others: Any) -> Callable[..., Any]:
+        function = functions[first.instance_class]
+        return lambda first, *others: function(first, *others)
+
+    return call
 
 
 @cache

@@ -5,6 +5,7 @@ written in LLVM's portable instructions. LLVM picks whatever the processor has.
 """
 
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 from llvmlite import ir
@@ -13,6 +14,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 LANES = 64
+GROUP = 16  # the chunks that `weighted_sum` takes at once
 _BITS = ir.VectorType(ir.IntType(1), LANES)
 
 
@@ -32,15 +34,15 @@ def lowest_bit(_: Any, mask: Any) -> Any:
     return types.int64(types.int64), emit
 
 
-def _broadcast(builder: Any, value: Any) -> Any:
+def _broadcast(builder: Any, value: Any, lanes: int = LANES) -> Any:
     one = builder.insert_element(
-        ir.VectorType(value.type, LANES)(ir.Undefined), value, ir.IntType(32)(0)
+        ir.VectorType(value.type, lanes)(ir.Undefined), value, ir.IntType(32)(0)
     )
-    return builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), LANES)(None))
+    return builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), lanes)(None))
 
 
-def _lanes_at(builder: Any, array: Any, at: Any) -> Any:
-    vector = ir.VectorType(array.data.type.pointee, LANES)
+def _lanes_at(builder: Any, array: Any, at: Any, lanes: int = LANES) -> Any:
+    vector = ir.VectorType(array.data.type.pointee, lanes)
     return builder.bitcast(builder.gep(array.data, [at]), vector.as_pointer())
 
 
@@ -117,3 +119,41 @@ def amplify(_: Any, odds: Any, group: Any, masks: Any, starts: Any, gains: Any, 
         return context.get_dummy_value()
 
     return types.void(odds, types.int64, masks, starts, gains, types.int64), emit
+
+
+@intrinsic
+def weighted_sum(
+    _: Any, sums: Any, at: Any, rows: Any, offset: Any, starts: Any, weights: Any, n: Any
+) -> Any:
+    """For each of 16 lanes, on contiguous arrays of singles, though `rows` may hold bytes:
+
+    sums[at + lane] = Σ weights[i] · rows[offset + starts[i] + lane] over i < n
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        sums, at, rows, offset, starts, weights, n = _opened(context, builder, signature, args)
+        singles, fast = ir.VectorType(ir.FloatType(), GROUP), ("fast",)
+        # Several running sums, since each addition must wait for the one before it.
+        totals = [cgutils.alloca_once_value(builder, singles(None)) for _ in range(4)]
+
+        def add(i: Any, total: Any) -> None:
+            start = builder.add(offset, _item(builder, starts, i))
+            row = builder.load(_lanes_at(builder, rows, start, GROUP), align=1)
+            row = row if row.type == singles else builder.sitofp(row, singles)
+            term = builder.fmul(
+                row, _broadcast(builder, _item(builder, weights, i), GROUP), flags=fast
+            )
+            builder.store(builder.fadd(builder.load(total), term, flags=fast), total)
+
+        whole = builder.and_(n, n.type(-len(totals)))
+        with cgutils.for_range_slice(builder, n.type(0), whole, n.type(len(totals))) as (i, _):
+            for step, total in enumerate(totals):
+                add(builder.add(i, n.type(step)), total)
+        with cgutils.for_range_slice(builder, whole, n, n.type(1)) as (i, _):
+            add(i, totals[0])
+        result = reduce(builder.fadd, map(builder.load, totals))
+        builder.store(result, _lanes_at(builder, sums, at, GROUP), align=4)
+        return context.get_dummy_value()
+
+    whole = types.int64
+    return types.void(sums, whole, rows, whole, starts, weights, whole), emit

@@ -16,23 +16,29 @@ import numpy as np
 
 from actr_parse.errors import InputError, suggestion
 from actr_parse.files import StrPath, atomic_file, bundled
+from actr_parse.memory.prototypes import PrototypeTable
 from actr_parse.memory.provenance import Provenance
 from actr_parse.memory.table import MAX_KINDS, MAX_WEIGHT, ChunkTable, Symbols
 
 FORMAT = "actr-parse memory"
-VERSION = 1
+VERSION = 2  # the first with prototypes; a memory without them is still written as version 1
 DEFAULT = "shift-reduce"
 SUFFIX = ".memory"
 MAX_BYTES = 8 * 2**30  # unpacked; the open treebanks together take a fortieth of this
 
 _HEADER = "header.json"
 _TABLE_ARRAYS = ("values", "outcomes", "outcome_kinds", "counts", "sources")
+_PROTOTYPE_ARRAYS = {
+    **dict.fromkeys(("kinds", "blocks", "starts", "outcomes", "counts", "values"), np.int32),
+    **{"base": np.float32, "slots": np.int8, "units": np.float32},
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Memory:
     """Named tables of chunks over one set of symbols, for one transition `system`.
 
+    `tables` hold each use as it was, and `prototypes` hold consolidated chunks.
     `meta` (JSON) and `arrays` hold whatever else that system's parser needs.
     """
 
@@ -42,6 +48,7 @@ class Memory:
     provenance: Provenance = field(default_factory=Provenance)
     meta: Mapping[str, Any] = field(default_factory=dict)
     arrays: Mapping[str, np.ndarray] = field(default_factory=dict)
+    prototypes: Mapping[str, PrototypeTable] = field(default_factory=dict)
     # Only `load_memory` sets this, so a changed copy never passes for the file.
     name: str = field(default="unsaved memory", init=False)
 
@@ -59,8 +66,12 @@ class Memory:
         return _unpack, (self.packed, self.name)
 
     @property
+    def all_tables(self) -> dict[str, ChunkTable | PrototypeTable]:
+        return {**self.tables, **self.prototypes}
+
+    @property
     def summary(self) -> str:
-        tables = ", ".join(f"{len(table):,} for {name}" for name, table in self.tables.items())
+        tables = ", ".join(f"{len(table):,} for {name}" for name, table in self.all_tables.items())
         return (
             f"{self.system} memory of {self.provenance.trees:,} trees and "
             f"{self.provenance.words:,} tokens (chunks: {tables})"
@@ -112,15 +123,19 @@ def _pack(memory: Memory) -> bytes:
             "outcome_names": table.outcome_names,
         }
         arrays |= {f"tables/{name}/{part}": _narrow(getattr(table, part)) for part in _TABLE_ARRAYS}
-    header = {
+    header: dict[str, Any] = {
         "format": FORMAT,
-        "version": VERSION,
+        "version": VERSION if memory.prototypes else 1,
         "system": memory.system,
         "provenance": provenance,
         "meta": dict(memory.meta),
         "tables": tables,
         "symbols": memory.symbols.names,
     }
+    for name, own in memory.prototypes.items():
+        about = {"cues": own.cues, "word_cues": own.word_cues, "outcome_names": own.outcome_names}
+        header.setdefault("prototypes", {})[name] = about
+        arrays |= {f"prototypes/{name}/{part}": getattr(own, part) for part in _PROTOTYPE_ARRAYS}
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=2) as archive:
         with archive.open(_HEADER, "w") as member:
@@ -187,6 +202,16 @@ def _read(archive: zipfile.ZipFile, name: str) -> Memory:
         )
         if not _consistent(tables[table], len(symbols)):
             raise ValueError(f"the parts of its table '{table}' do not fit together")
+    prototypes = {
+        table: PrototypeTable(
+            *(tuple(about["cues"]), int(about["word_cues"]), tuple(about["outcome_names"])),
+            **{
+                part: np.ascontiguousarray(array(f"prototypes/{table}/{part}"), kind)
+                for part, kind in _PROTOTYPE_ARRAYS.items()
+            },
+        )
+        for table, about in header.get("prototypes", {}).items()
+    }
     origin = header["provenance"] | {"corpora": tuple(header["provenance"]["corpora"])}
     extras = [Path(member).stem for member in archive.namelist() if member.startswith("arrays/")]
     return Memory(
@@ -196,6 +221,7 @@ def _read(archive: zipfile.ZipFile, name: str) -> Memory:
         Provenance(**origin, fingerprints=array("fingerprints")),
         header["meta"],
         {extra: array(f"arrays/{extra}") for extra in extras},
+        prototypes,
     )
 
 

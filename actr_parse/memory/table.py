@@ -1,6 +1,6 @@
 """Chunks of one type: the cue values that each holds, its outcome, and its number of uses."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
@@ -41,6 +41,17 @@ class Symbols:
         return len(self.names)
 
 
+def check_cue_weights(weights: Mapping[str, float], cues: Collection[str]) -> None:
+    for cue, weight in weights.items():
+        if cue not in cues:
+            raise InputError(f"The memory has no cue '{cue}'. {suggestion(cue, cues)}")
+        if not isinstance(weight, Real) or not 0 <= float(weight) <= MAX_WEIGHT:
+            raise InputError(
+                f"The weight of the cue '{cue}' must be a number from 0 to "
+                f"{MAX_WEIGHT:,.0f}, not {weight!r}."
+            )
+
+
 @dataclass(frozen=True, eq=False)
 class ChunkTable:
     """A chunk is a row of `values`, one symbol for each cue, and the outcome that it proposes.
@@ -79,17 +90,10 @@ class ChunkTable:
 
     def weights_with(self, changes: Mapping[str, float]) -> Floats:
         """The stored weights, with some replaced. A weight of 0 hides its cue."""
-        weights = self.weights.copy()
-        for cue, weight in changes.items():
-            if cue not in self.cues:
-                raise InputError(f"The memory has no cue '{cue}'. {suggestion(cue, self.cues)}")
-            if not isinstance(weight, Real) or not 0 <= float(weight) <= MAX_WEIGHT:
-                raise InputError(
-                    f"The weight of the cue '{cue}' must be a number from 0 to "
-                    f"{MAX_WEIGHT:,.0f}, not {weight!r}."
-                )
-            weights[self.cues.index(cue)] = weight
-        return weights
+        check_cue_weights(changes, self.cues)
+        return np.array(
+            [changes.get(*own) for own in zip(self.cues, self.weights, strict=True)], float
+        )
 
     def retrieve(
         self,

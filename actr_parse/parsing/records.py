@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from actr_parse.arrays import Floats, Ints
+from actr_parse.memory.prototypes import PrototypeTable
 from actr_parse.memory.table import ChunkTable, Symbols
 from actr_parse.trees.node import Node
 
@@ -53,7 +54,9 @@ class TokenExplanation:
 UNKNOWN_VALUE = "(unknown)"
 
 
-def named_cues(table: ChunkTable, symbols: Symbols, values: Ints) -> dict[str, str]:
+def named_cues(
+    table: ChunkTable | PrototypeTable, symbols: Symbols, values: Ints
+) -> dict[str, str]:
     names = [symbols.names[value] if value >= 0 else UNKNOWN_VALUE for value in values]
     return dict(zip(table.cues, names, strict=True))
 

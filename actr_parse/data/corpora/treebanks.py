@@ -46,13 +46,14 @@ class Treebank:
     """Normalised trees, in file order.
 
     `sources` are the names and paths asked for, `hashes` maps each file to its SHA-256, and
-    `left_out` counts dropped trees by reason.
+    `left_out` counts dropped trees by reason. `corpora` has each tree's corpus, if that has a name.
     """
 
     trees: tuple[Node, ...]
     sources: tuple[str, ...]
     hashes: dict[str, str]
     left_out: dict[str, int]
+    corpora: tuple[str, ...]
 
 
 @contextmanager
@@ -74,6 +75,7 @@ def load_treebank(sources: Any, *, encoding: str | None = None) -> Treebank:
         return sources
     trees: list[Node] = []
     names: list[str] = []
+    corpora: list[str] = []
     hashes: dict[str, str] = {}
     left_out: Counter[str] = Counter()
     done: set[Path] = set()
@@ -85,6 +87,7 @@ def load_treebank(sources: Any, *, encoding: str | None = None) -> Treebank:
             raw = source if isinstance(source, Node) else from_nltk(source)
             in_memory += (tidied := _normalised([raw], left_out))
             trees += tidied
+            corpora += [""] * len(tidied)
             continue
         names.append(os.fspath(source))
         files = {key: path for key, path in _files(source).items() if path.resolve() not in done}
@@ -103,13 +106,16 @@ def load_treebank(sources: Any, *, encoding: str | None = None) -> Treebank:
         elif source == "gum":
             by_file = [list(map(restore_gaps, part)) for part in by_file]
         trees += [tree for part in by_file for tree in part]
+        corpora += [source.partition(":")[0] if source in NAMES else ""] * sum(map(len, by_file))
     _refuse_foreign(in_memory, "The trees")
     if faults:
         _report_faults(faults, len(trees))
         left_out["faulty brackets"] = len(faults)
     if not trees:
         raise InputError(f"{', '.join(dict.fromkeys(names)) or 'Treebank'}: no tree has any words.")
-    return Treebank(tuple(trees), tuple(dict.fromkeys(names)), hashes, dict(left_out))
+    return Treebank(
+        tuple(trees), tuple(dict.fromkeys(names)), hashes, dict(left_out), tuple(corpora)
+    )
 
 
 def _refuse_foreign(trees: list[Node], source: object) -> None:

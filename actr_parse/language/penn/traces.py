@@ -1,13 +1,13 @@
 """Put the commonest empty elements back into trees that were annotated without any (GUM's).
 
 Otherwise one construction would be two sets of parsing steps: with a gap in the Penn Treebank,
-and without one here. Tokens and scored brackets do not change.
+and without one here. Tokens do not change, nor do brackets but for the labels of wh-phrases.
 """
 
 from collections.abc import Iterator
 from itertools import count
 
-from actr_parse.trees.node import EMPTY, Node, category
+from actr_parse.trees.node import EMPTY, Node, category, leaves
 
 _PASSIVE_AUXILIARIES = {
     "be", "am", "is", "are", "was", "were", "been", "being", "'re", "'m",
@@ -52,7 +52,7 @@ def _restored(node: Node, indices: Iterator[int], passive: bool) -> Node:
         return node
     kind = category(node.label)
     if kind == "SBAR":
-        node = _with_wh_trace(node, indices)
+        node = _with_wh_trace(_with_wh_label(node), indices)
     if (place := _missing_subject(node)) is not None:
         node = _inserted(node, place, _gap("NP-SBJ", "*"))
     verbs = [(c.word or "").lower() for c in node.children if c.label.startswith("VB")]
@@ -75,6 +75,16 @@ def _restored(node: Node, indices: Iterator[int], passive: bool) -> Node:
 
 def _is_bare_clause(node: Node) -> bool:
     return category(node.label) == "SBAR" and [category(c.label) for c in node.children] == ["S"]
+
+
+def _with_wh_label(clause: Node) -> Node:
+    """GUM often labels the phrase that opens a relative clause as if it had no wh-word."""
+    first = clause.children[0]
+    label = f"WH{category(first.label)}"
+    has_wh_word = any(leaf.label.startswith("W") for leaf in leaves(first)[:3])
+    if label in _GAP_OF and has_wh_word and _first(clause, "S") == 1:
+        return _replaced(clause, 0, first._replace(label=label))
+    return clause
 
 
 def _with_wh_trace(clause: Node, indices: Iterator[int]) -> Node:

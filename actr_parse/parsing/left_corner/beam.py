@@ -12,9 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from actr_parse.arrays import Floats, Ints, Longs
-from actr_parse.compiled import compiled, inner
+from actr_parse.compiled import by_first_argument, compiled, inner
 from actr_parse.hashing import Cache, empty_cache, look_up, make_space, mix
-from actr_parse.memory.shares import Focused, fill_shares, share_beside_prior
+from actr_parse.memory import matching, shares
+from actr_parse.memory.matching import Prototypes
+from actr_parse.memory.shares import Focused
 from actr_parse.parsing.left_corner.pruning import copy_row, highest, merge, most_probable
 from actr_parse.transitions.left_corner import decisions as left_corner
 from actr_parse.transitions.left_corner.state import (
@@ -48,15 +50,19 @@ top_allowed = inner(left_corner.top_allowed)
 # Even a step that no chunk proposes can be guessed, so the beam never runs empty.
 GUESS = 1e-12
 _CACHE_SLOTS = 2**13  # few enough for the processor's own cache
-_BAND = 6.0  # the range of belief among the parses that are extended together
+_BELIEF_RANGE = 6.0  # the range of belief among the parses that are extended together
 
 
 class Decider(NamedTuple):
-    """The chunks for one kind of step, the state's slot for each cue, and each outcome's symbol."""
+    """The chunks for one kind of step, the state's slot for each cue, and each outcome's symbol.
 
-    chunks: Focused
+    A retrieval decides among a range of `options`: all outcomes, or those of a prototypes' block.
+    """
+
+    chunks: Focused | Prototypes
     slots: Longs
     outcomes: Ints
+    options: Ints
 
 
 # What the lexicon knows of a token, for each tag that it may have.
@@ -67,6 +73,7 @@ READING = np.dtype(
         ("outcome", np.int32),  # its number among the word step's outcomes
         ("lemma", np.int32),
         ("prior", float),  # P(word | tag) by the lexicon alone
+        ("in_class", float),  # P(word | tag, class), where the word step predicts a class
         ("spelling", float),  # P(its capitals | tag)
     ]
 )
@@ -94,13 +101,13 @@ class Beams(NamedTuple):
         return not left_corner.can_continue(self.held[-1, DEPTH])
 
 
-class Room(NamedTuple):
+class Workspace(NamedTuple):
     """What a search works in, made once. Parses pass back and forth between two sides."""
 
     rows: Ints  # [side, parse, slot]
     belief: Floats  # [side, parse]
     scores: Floats  # [candidate]: a parse with one more step
-    hopes: Floats
+    forecasts: Floats
     parents: Ints
     taken: Ints
     chosen: Longs
@@ -109,14 +116,14 @@ class Room(NamedTuple):
     cache: Cache  # parses that differ only deep in the store ask memory the same question
 
 
-def make_room(deciders: Sequence[Decider], width: int) -> Room:
+def make_workspace(deciders: Sequence[Decider], width: int) -> Workspace:
     kinds = max(len(d.outcomes) for step, d in enumerate(deciders) if step != WORD_STEP)
     parses = 2 * width + 8  # more tags are tried than are kept
-    return Room(
+    return Workspace(
         rows=np.empty((2, parses, WIDTH), np.int32),
         belief=np.empty((2, parses)),
         scores=np.empty(parses * kinds),
-        hopes=np.empty(parses * kinds),
+        forecasts=np.empty(parses * kinds),
         parents=np.empty(parses * kinds, np.int32),
         taken=np.empty(parses * kinds, np.int32),
         chosen=np.empty(parses, np.int64),
@@ -126,27 +133,55 @@ def make_room(deciders: Sequence[Decider], width: int) -> Room:
     )
 
 
-@inner
-def _ask(
-    slots: Longs, row: Ints, query: Ints, cache: Cache, key: int, size: int
-) -> tuple[int, bool]:
-    """Fill `query` with the row's cues, and look for an earlier answer to them."""
+@inner(forceinline=True)
+def _word_from_exemplars(table: Focused, query: Ints, reading: np.void, lexicon: float) -> float:
+    return shares.share_beside_prior(table, query, reading["outcome"], reading["prior"], lexicon)
+
+
+@inner(forceinline=True)
+def _word_from_prototypes(
+    table: Prototypes, query: Ints, reading: np.void, lexicon: float
+) -> float:
+    in_context = matching.share(table, query, reading["outcome"]) * reading["in_class"]
+    return (in_context + lexicon * reading["prior"]) / (1 + lexicon)
+
+
+@inner(forceinline=True)
+def _every_outcome(table: Focused, query: Ints, outcomes: int) -> tuple[int, int]:
+    return 0, outcomes
+
+
+@inner(forceinline=True)
+def _block_outcomes(table: Prototypes, query: Ints, outcomes: int) -> tuple[int, int]:
+    return matching.runs(table, query)
+
+
+competing = by_first_argument({Focused: _every_outcome, Prototypes: _block_outcomes})
+fill_shares = by_first_argument({Focused: shares.fill_shares, Prototypes: matching.fill_shares})
+word_share = by_first_argument({Focused: _word_from_exemplars, Prototypes: _word_from_prototypes})
+
+
+@inner(forceinline=True)
+def _fill_query(slots: Longs, row: Ints, query: Ints, key: int) -> int:
+    """Fill `query` with the row's cues. Gives the key under which the cache has its answer."""
     key = mix(key, 1)
     for cue in range(len(query)):
         query[cue] = row[slots[cue]]
         key = mix(key, query[cue])
-    make_space(cache, 1, size)
-    return look_up(cache, key, size)
+    return key
 
 
 @inner(forceinline=True)
-def _shares(decider: Decider, room: Room, row: Ints, step: int) -> int:
-    """Where the cache has the share of each outcome, for the parse in `row`."""
-    query, kinds = room.query[: len(decider.slots)], len(decider.outcomes)
-    start, known = _ask(decider.slots, row, query, room.cache, step, kinds)
+def _shares(decider: Decider, work: Workspace, row: Ints, step: int) -> tuple[int, int, int]:
+    """For the parse in `row`: where the cache has the shares, and the range of their options."""
+    query = work.query[: len(decider.slots)]
+    key = _fill_query(decider.slots, row, query, step)
+    first, end = competing(decider.chunks, query, len(decider.options))
+    make_space(work.cache, 1, end - first)
+    start, known = look_up(work.cache, key, end - first)
     if not known:
-        fill_shares(decider.chunks, query, room.cache.numbers[start : start + kinds])
-    return start
+        fill_shares(decider.chunks, query, work.cache.numbers[start : start + end - first])
+    return start, first, end
 
 
 @inner
@@ -154,7 +189,7 @@ def _generate(
     grammar: Grammar,
     tagger: Decider,
     wording: Decider,
-    room: Room,
+    work: Workspace,
     limits: Limits,
     token: Readings,
     rows: Ints,
@@ -162,18 +197,18 @@ def _generate(
     revised: Floats,
 ) -> tuple[int, float]:
     """Each parse predicts a tag and the word, onto side 0. Gives how many, and its probability."""
-    tags, pool = len(token), room.cache.numbers
-    scores, hopes, chosen = room.scores, room.hopes[: len(rows) * tags], room.chosen
+    tags, pool = len(token), work.cache.numbers
+    scores, forecasts, chosen = work.scores, work.forecasts[: len(rows) * tags], work.chosen
     for i in range(len(rows)):
-        place = _shares(tagger, room, rows[i], TAG_STEP)
+        place, _, _ = _shares(tagger, work, rows[i], TAG_STEP)  # every tag competes
         for k in range(tags):
             scores[i * tags + k] = belief[i] * (pool[place + token[k].tag] + GUESS)
-            hopes[i * tags + k] = scores[i * tags + k] * token[k].spelling * token[k].prior
+            forecasts[i * tags + k] = scores[i * tags + k] * token[k].spelling * token[k].prior
 
     # The word is retrieved only where its frequency alone leaves the parse a chance.
-    count = most_probable(hopes, len(chosen), limits.floor / 10, chosen)
-    grown, joint = room.rows[0], room.belief[0, :count]
-    query, total = room.query[: len(wording.slots)], 0.0
+    count = most_probable(forecasts, len(chosen), limits.floor / 10, chosen)
+    grown, joint = work.rows[0], work.belief[0, :count]
+    query, total = work.query[: len(wording.slots)], 0.0
     revised[:] = 0
     for n in range(count):
         i, k = divmod(chosen[n], tags)
@@ -181,11 +216,10 @@ def _generate(
         copy_row(rows[i], row)
         take_tag(grammar, row, tagger.outcomes[token[k].tag])
         key = mix(mix(np.int64(np.log(prior) * 2.0**50), token[k].outcome), row[TAG])
-        place, known = _ask(wording.slots, row, query, room.cache, key, 1)
+        make_space(work.cache, 1, 1)
+        place, known = look_up(work.cache, _fill_query(wording.slots, row, query, key), 1)
         if not known:
-            pool[place] = share_beside_prior(
-                wording.chunks, query, token[k].outcome, prior, limits.lexicon_size
-            )
+            pool[place] = word_share(wording.chunks, query, token[k], limits.lexicon_size)
         take_word(grammar, row, token[k].word, token[k].lemma)
         joint[n] = scores[chosen[n]] * token[k].spelling * pool[place]
         revised[i] += joint[n]
@@ -202,7 +236,7 @@ def _generate(
 @inner(forceinline=True)
 def _propose(
     decider: Decider,
-    room: Room,
+    work: Workspace,
     limits: Limits,
     step: int,
     words_left: int,
@@ -212,34 +246,35 @@ def _propose(
     size: int,
 ) -> int:
     """Add to the `size` candidates each legal step of a parse that scores above what is needed."""
-    row, belief, outcomes = room.rows[side, parse], room.belief[side, parse], decider.outcomes
-    scores, parents, taken = room.scores, room.parents, room.taken
+    row, belief = work.rows[side, parse], work.belief[side, parse]
+    scores, parents, taken = work.scores, work.parents, work.taken
     if (step == GAP_STEP and not row[FILLER]) or (step == BOTTOM_STEP and not row[DEPTH]):
         scores[size], parents[size], taken[size] = belief, parse, END * (step == BOTTOM_STEP)
         return size + 1
-    start, least = _shares(decider, room, row, step), needed / belief - GUESS
-    shares = room.cache.numbers[start : start + len(outcomes)]
-    for k in range(len(shares)):
-        if shares[k] <= least:
+    start, first, end = _shares(decider, work, row, step)
+    outcomes, least = decider.options[first:end], needed / belief - GUESS
+    found = work.cache.numbers[start : start + end - first]
+    for k in range(len(found)):
+        if found[k] <= least:
             continue
         if step == TOP_STEP:
             depth = next_depth(row[DEPTH], False, outcomes[k] == NULL)
             ended = depth == 0 and words_left != 0
             if ended or not top_allowed(depth, words_left, limits.max_depth):
                 continue
-        scores[size], parents[size], taken[size] = belief * (shares[k] + GUESS), parse, outcomes[k]
+        scores[size], parents[size], taken[size] = belief * (found[k] + GUESS), parse, outcomes[k]
         size += 1
     return size
 
 
 @inner
-def _prune(room: Room, limits: Limits, size: int) -> tuple[int, float]:
+def _prune(work: Workspace, limits: Limits, size: int) -> tuple[int, float]:
     """Keep the best candidates. Gives how many, and the score that a further one would need."""
-    scores, parents, taken = room.scores, room.parents, room.taken
-    size = most_probable(scores[:size], limits.width, limits.floor, room.chosen)
+    scores, parents, taken = work.scores, work.parents, work.taken
+    size = most_probable(scores[:size], limits.width, limits.floor, work.chosen)
     lowest = np.inf
     for n in range(size):
-        chosen = room.chosen[n]
+        chosen = work.chosen[n]
         scores[n], parents[n], taken[n] = scores[chosen], parents[chosen], taken[chosen]
         lowest = min(lowest, scores[n])
     return size, lowest if size == limits.width else highest(scores[:size]) * limits.floor
@@ -249,7 +284,7 @@ def _prune(room: Room, limits: Limits, size: int) -> tuple[int, float]:
 def _decide(
     grammar: Grammar,
     decider: Decider,
-    room: Room,
+    work: Workspace,
     limits: Limits,
     step: int,
     place: int,
@@ -263,23 +298,26 @@ def _decide(
     The likeliest go first. No step raises belief, so a parse that already has less than a place
     in the beam needs is spared its retrieval.
     """
-    rows, belief = room.rows[side], room.belief[side, :count]
+    rows, belief = work.rows[side], work.belief[side, :count]
     count, needed, ceiling = 0, 0.0, highest(belief)
     while ceiling > needed:
-        bottom, below = ceiling / _BAND, 0.0
+        bottom, below = ceiling / _BELIEF_RANGE, 0.0
         for parse in range(len(belief)):
             if belief[parse] < bottom:
                 below = max(below, belief[parse])
             elif needed < belief[parse] <= ceiling:
+                before = count
                 count = _propose(
-                    decider, room, limits, step, words_left, side, parse, needed, count
+                    decider, work, limits, step, words_left, side, parse, needed, count
                 )
-        (count, needed), ceiling = _prune(room, limits, count), below
+                for candidate in range(before, count):
+                    needed = max(needed, work.scores[candidate] * limits.floor)
+        (count, needed), ceiling = _prune(work, limits, count), below
 
-    grown, shared = room.rows[1 - side, :count], room.belief[1 - side, :count]
+    grown, shared = work.rows[1 - side, :count], work.belief[1 - side, :count]
     for n in range(count):
-        row, shared[n], outcome = grown[n], room.scores[n], room.taken[n]
-        copy_row(rows[room.parents[n]], row)
+        row, shared[n], outcome = grown[n], work.scores[n], work.taken[n]
+        copy_row(rows[work.parents[n]], row)
         if step == GAP_STEP:
             take_gap(row, outcome)
         elif step == CHAIN_STEP:
@@ -288,14 +326,14 @@ def _decide(
             take_top(grammar, row, outcome)
         else:
             take_bottom(grammar, row, outcome, place)
-    return count if step == GAP_STEP else merge(grown, shared, room.owners, room.hopes)
+    return count if step == GAP_STEP else merge(grown, shared, work.owners, work.forecasts)
 
 
 @compiled(makes_arrays=False)
 def _read(
     grammar: Grammar,
     deciders: tuple[Decider, ...],
-    room: Room,
+    work: Workspace,
     limits: Limits,
     readings: Readings,
     firsts: Longs,
@@ -306,7 +344,7 @@ def _read(
     for place in range(len(firsts) - 1):
         first, end, side = starts[place], starts[place + 1], 0
         count, beams.word_probability[place] = _generate(
-            grammar, deciders[TAG_STEP], deciders[WORD_STEP], room, limits,
+            grammar, deciders[TAG_STEP], deciders[WORD_STEP], work, limits,
             readings[firsts[place] : firsts[place + 1]],
             held[first:end], beliefs[first:end], beams.revised[first:end],
         )  # fmt: skip
@@ -315,31 +353,31 @@ def _read(
             decider, may_end = deciders[step], step == TOP_STEP and place == len(firsts) - 2
             for words_left in range(0 if may_end else -1, -2, -1):
                 grown = _decide(
-                    grammar, decider, room, limits, step, place, words_left, held, side, count
+                    grammar, decider, work, limits, step, place, words_left, held, side, count
                 )
                 if grown:
                     side, count = 1 - side, grown
                     break
         total = 0.0
         for i in range(count):
-            total += room.belief[side, i]
+            total += work.belief[side, i]
         for i in range(count):
-            copy_row(room.rows[side, i], held[end + i])
-            held[end + i, HOLDER], beliefs[end + i] = end + i, room.belief[side, i] / total
+            copy_row(work.rows[side, i], held[end + i])
+            held[end + i, HOLDER], beliefs[end + i] = end + i, work.belief[side, i] / total
         starts[place + 2] = end + count
 
 
 def search(
     grammar: Grammar,
     deciders: tuple[Decider, ...],
-    room: Room,
+    work: Workspace,
     limits: Limits,
     tokens: list[Readings],
 ) -> Beams:
     size, starts = 1 + len(tokens) * limits.width, np.arange(len(tokens) + 2)
     beams = Beams(first_rows(size), starts, np.ones(size), np.zeros(size), np.empty(len(tokens)))
     firsts = np.cumsum([0, *map(len, tokens)])
-    _read(grammar, deciders, room, limits, np.concatenate(tokens, dtype=READING), firsts, beams)
+    _read(grammar, deciders, work, limits, np.concatenate(tokens, dtype=READING), firsts, beams)
     end = starts[-1]
     return beams._replace(
         held=beams.held[:end], belief=beams.belief[:end], revised=beams.revised[:end]

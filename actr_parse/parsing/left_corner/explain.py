@@ -4,11 +4,11 @@ import numpy as np
 
 from actr_parse.arrays import Ints
 from actr_parse.data.text import Sentence
-from actr_parse.memory.shares import spreading
 from actr_parse.memory.store import Memory
 from actr_parse.parsing.left_corner import reanalysis
 from actr_parse.parsing.left_corner.beam import history, preferred
-from actr_parse.parsing.left_corner.prepared import Parser, parser_for
+from actr_parse.parsing.left_corner.preparation import prepare
+from actr_parse.parsing.left_corner.prepared import PreparedMemory
 from actr_parse.parsing.records import Retrieval, RetrievedChunk, TokenExplanation, named_cues
 from actr_parse.parsing.settings import ParserSettings
 from actr_parse.transitions.left_corner import state
@@ -22,7 +22,7 @@ def explain(sentence: Sentence, memory: Memory, settings: ParserSettings) -> lis
 
     A token that forces reanalysis had its tag sought in the parse that it overturned.
     """
-    parser = parser_for(memory, settings)
+    parser = prepare(memory, settings)
     ends = range(1, len(sentence.tokens) + 1)
     held = parser.gold_states(sentence, settings)
     misled = {}
@@ -53,29 +53,28 @@ def explain(sentence: Sentence, memory: Memory, settings: ParserSettings) -> lis
     return explanations
 
 
-def _retrieval(parser: Parser, step: int, context: Ints, taken: str) -> Retrieval:
+def _retrieval(parser: PreparedMemory, step: int, context: Ints, taken: str) -> Retrieval:
     """The best chunk for the step that was taken, and the best of all, most active first."""
-    name, decider = state.STEPS[step], parser.deciders[step]
-    table, query = parser.tables[name], context[decider.slots]
-    spread = spreading(decider.chunks, query)
-    activation = table.base + spread.sum(axis=1)
-    required = decider.chunks.required
-    competing = np.flatnonzero((table.values[:, :required] == query[:required]).all(axis=1))
-    ranked = competing[np.argsort(-activation[competing], kind="stable")]
-    outcome = parser.outcome_of[step].get(parser.symbols.find(taken), -1)
-    winner = ranked[table.outcomes[ranked] == outcome][:1].tolist()
+    name, query = state.STEPS[step], context[parser.deciders[step].slots]
+    table, (chunks, names, terms) = parser.tables[name], parser.competition(step, query)
+    activation = table.base[chunks] + terms.sum(axis=1)
+    ranked = np.argsort(-activation, kind="stable")
+    symbol = parser.symbols.find(parser.outcome_name(step, taken))
+    outcome = parser.outcome_of[step].get(symbol, -1)
+    winner = ranked[table.outcomes[chunks[ranked]] == outcome][:1].tolist()
     shown = list(dict.fromkeys([*winner, *ranked[:CHUNKS_SHOWN].tolist()]))[:CHUNKS_SHOWN]
-    chunks = tuple(
+    found = tuple(
         RetrievedChunk(
-            step=f"{name} {table.outcome_names[table.outcomes[chunk]] or 'none'}",
-            activation=float(activation[chunk]),
-            base_level=float(table.base[chunk]),
-            count=int(table.counts[chunk]),
-            values=named_cues(table, parser.symbols, table.values[chunk]),
-            spreading=dict(zip(table.cues, spread[chunk].tolist(), strict=True)),
+            step=f"{name} {table.outcome_names[table.outcomes[chunks[n]]] or 'none'}",
+            activation=float(activation[n]),
+            base_level=float(table.base[chunks[n]]),
+            count=int(table.counts[chunks[n]]),
+            values=named_cues(table, parser.symbols, table.values[chunks[n]]),
+            spreading=dict(zip(names, terms[n].tolist(), strict=True)),
         )
-        for chunk in sorted(shown, key=lambda chunk: -activation[chunk])
+        for n in sorted(shown, key=lambda n: -activation[n])
     )
-    best = float(activation[winner[0]]) if winner else parser.weakest
-    cues = named_cues(table, parser.symbols, query)
-    return Retrieval(f"{name} {taken or 'none'}", best, cues, chunks)
+    own = parser.activations(step, query[None], np.array([symbol], np.int32))[0]
+    return Retrieval(
+        f"{name} {taken or 'none'}", float(own[0]), named_cues(table, parser.symbols, query), found
+    )

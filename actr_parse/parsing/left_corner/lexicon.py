@@ -39,6 +39,8 @@ _FUNCTION_WORDS = {
     "WRB": "how when whenever where whereby wherein wherever why",
     "UH": "ah aha alas goodbye hello hey hi hmm huh no oh ok okay ouch please uh um wow yeah yes",
 }
+OPENINGS = ("", "first", "quoted")
+CASES = ("lower", "capital", "upper")
 OPENERS = {"``", "`", "-LRB-", "-LSB-", ":"}  # a capital may follow these as it opens a sentence
 
 

@@ -10,7 +10,8 @@ from actr_parse.data.text import Sentence
 from actr_parse.memory.store import Memory
 from actr_parse.parsing.left_corner.beam import Beams, history, preferred
 from actr_parse.parsing.left_corner.explain import explain
-from actr_parse.parsing.left_corner.prepared import Parser, parser_for
+from actr_parse.parsing.left_corner.preparation import prepare
+from actr_parse.parsing.left_corner.prepared import PreparedMemory
 from actr_parse.parsing.left_corner.words import COLUMNS, word_columns
 from actr_parse.parsing.records import Parsed
 from actr_parse.parsing.result import Parse
@@ -26,14 +27,12 @@ __all__ = ["explain", "harvest", "hypotheses", "parse_sentences", "process_sente
 
 
 def harvest(treebank: "Treebank", jobs: int | None = 1) -> Memory:
-    from actr_parse.parsing.left_corner import (
-        harvest as left_corner_harvest,  # reading has no use for it
-    )
+    from actr_parse.parsing.left_corner.prototypes import harvest  # reading has no use for it
 
-    return left_corner_harvest.harvest(treebank, jobs)
+    return harvest.harvest(treebank, jobs)
 
 
-def _best_tree(parser: Parser, sentence: Sentence, beams: Beams) -> Node:
+def _best_tree(parser: PreparedMemory, sentence: Sentence, beams: Beams) -> Node:
     words = len(sentence.tokens)
     rows = history(beams.held, preferred(beams, words), words)
     return derived_tree(parser.named(beams.held[rows], sentence))
@@ -42,7 +41,7 @@ def _best_tree(parser: Parser, sentence: Sentence, beams: Beams) -> Node:
 def parse_sentences(
     sentences: Sequence[Sentence], memory: Memory, settings: ParserSettings
 ) -> list[Parsed]:
-    parser, parsed = parser_for(memory, settings), []
+    parser, parsed = prepare(memory, settings), []
     for sentence in sentences:
         beams = parser.search(sentence)
         parsed.append(Parsed(_best_tree(parser, sentence, beams), not beams.finished))
@@ -53,7 +52,7 @@ def process_sentences(
     sentences: Sequence[Sentence], memory: Memory, settings: ParserSettings
 ) -> Parse:
     """`words` is indexed by the displayed rows that the sentences cover."""
-    parser = parser_for(memory, settings)
+    parser = prepare(memory, settings)
     parts, gaps, rebuilt, trees = [], [], [], []
     for sentence in sentences:
         beams, gold = parser.search(sentence), parser.gold_states(sentence, settings)
@@ -81,7 +80,7 @@ def hypotheses(
     sentence: Sentence, memory: Memory, settings: ParserSettings
 ) -> list[list[tuple[float, list[Decision]]]]:
     """After each token, the parses held, best first: each one's belief and decisions so far."""
-    parser = parser_for(memory, settings)
+    parser = prepare(memory, settings)
     beams = parser.search(sentence)
     derivations: list[list[Decision]] = [[]]
     found = []

@@ -1,25 +1,17 @@
-"""A left-corner memory made ready to parse with."""
+"""A left-corner memory made ready to parse with, whichever kind of chunk it holds."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from actr_parse.arrays import Floats, Ints
 from actr_parse.data.text import Sentence
-from actr_parse.errors import InputError, suggestion
-from actr_parse.language.lemmas import lemma
-from actr_parse.memory.shares import (
-    MAX_LOG_ODDS,
-    Focused,
-    boltzmann_shares,
-    focus_table,
-    most_log_odds,
-)
+from actr_parse.memory.matching import Prototypes
+from actr_parse.memory.shares import Focused
 from actr_parse.memory.store import Memory
-from actr_parse.memory.table import ChunkTable, Symbols
 from actr_parse.parsing.left_corner import beam, lexicon
 from actr_parse.parsing.settings import ParserSettings
 from actr_parse.transitions.left_corner import state
@@ -28,101 +20,89 @@ from actr_parse.transitions.left_corner.grammar import RESERVED, make_grammar
 from actr_parse.transitions.left_corner.steps import Steps, derivation, plain_tag
 
 SYSTEM = "left-corner"
-LAYOUT = 1  # of the tables and their cues; a memory of another must be harvested again
-WIDTH = 300
-FLOOR = 1e-5
-_TAG_FLOOR = 1e-4
+_TAG_FLOOR = 1e-4  # a word's tag is tried if it has this share of its likeliest tag's probability
 
 
-def focused(
-    table: ChunkTable,
-    about: Mapping[str, Any],
-    symbols: int,
-    cue_weights: Mapping[str, float] | None = None,
-    strict: bool = False,
-) -> Focused:
-    """The table ready for retrieval. A user's weight for a cue replaces it in every attention."""
-    changes = {cue: weight for cue, weight in (cue_weights or {}).items() if cue in table.cues}
-    special = {
-        value: replace(table, weights=np.array(weights)).weights_with(changes)
-        for value, weights in about["special"]
-    }
-    table, focus = replace(table, weights=table.weights_with(changes)), about["focus"]
-    strength = about["max_strength"]
-    for weights in (table.weights, *special.values()):
-        if most_log_odds(weights, table.noise, strength) > MAX_LOG_ODDS:
-            raise InputError(
-                f"The weights of the cues {', '.join(changes or table.cues)} are too large: those "
-                f"of one step may add up to {MAX_LOG_ODDS * table.noise / strength:.1f}."
-            )
-    return focus_table(table, focus, focus * strict, strength, special, symbols)
+class Competition(NamedTuple):
+    """The chunks that compete in one retrieval, and what each adds to its base level."""
+
+    chunks: np.ndarray
+    names: tuple[str, ...]
+    terms: Floats  # [chunk, name]
 
 
-def shares_of(
-    view: Focused, table: ChunkTable, symbols: Symbols, cues: Iterable[Sequence[str]]
-) -> Floats:
-    """For each set of cues' values, the probability of each of the table's outcomes."""
-    queries = np.array([[*map(symbols.find, values)] for values in cues], np.int32)
-    shares = np.empty((len(queries), len(table.outcome_names)))
-    boltzmann_shares(view, queries, shares)
-    return shares + beam.GUESS
-
-
-class Parser:
+class PreparedMemory(ABC):
     """Holds the memory's tables in retrieval order, and what it has looked up so far."""
 
-    def __init__(self, memory: Memory, width: int, cue_weights: dict[str, float]) -> None:
-        self.memory, self.symbols, self.tables = memory, memory.symbols, memory.tables
-        self.weakest = float(self.tables["tag"].base.min())
+    width: int  # of the beam, unless a user sets it
+    floor: float
+    weakest: float  # the activation of a step that no chunk proposes
+
+    def __init__(
+        self, memory: Memory, chunks: Mapping[str, Focused | Prototypes], width: int | None
+    ) -> None:
+        self.memory, self.symbols, self.tables = memory, memory.symbols, memory.all_tables
         self.labels = memory.symbols.names[: memory.meta["labels"]]
         self.grammar = make_grammar(self.labels, memory.meta["heads"], memory.arrays["lemma_uses"])
-        self.views = {
-            name: focused(
-                table, memory.meta["tables"][name], len(self.symbols), cue_weights, name == "word"
-            )
-            for name, table in self.tables.items()
-        }
-        self.deciders = tuple(self._decider(name) for name in state.STEPS)
-        self.limits = beam.Limits(width, FLOOR, MAX_DEPTH, float(memory.meta["lexicon_size"]))
-        self.room = beam.make_room(self.deciders, width)
-        words = self.tables["word"]
-        counts = np.bincount(words.outcomes, words.counts)
-        self._uses = dict(zip(words.outcome_names, counts.tolist(), strict=True))
-        self._treebank = dict(zip(words.outcome_names, counts / counts.sum(), strict=True))
+        self.deciders = tuple(self._decider(name, chunks[name]) for name in state.STEPS)
+        lexicon_size = float(memory.meta["lexicon_size"])
+        self.limits = beam.Limits(width or self.width, self.floor, MAX_DEPTH, lexicon_size)
+        self.work = beam.make_workspace(self.deciders, self.limits.width)
         self.outcome_of = [
             {symbol: n for n, symbol in enumerate(decider.outcomes.tolist())}
             for decider in self.deciders
         ]
-        self.plain_tags = tuple(map(plain_tag, self.tables["tag"].outcome_names))
+        self.tags = self.tables["tag"].outcome_names
+        self.plain_tags = tuple(map(plain_tag, self.tags))
         self.readings = lru_cache(maxsize=2**16)(self._readings)
 
-    def _decider(self, name: str) -> beam.Decider:
+    @abstractmethod
+    def _readings(self, token: str, opening: str, given: str | None) -> beam.Readings:
+        """What the lexicon knows of a token, for each tag that it may have."""
+
+    @abstractmethod
+    def word_symbol(self, word: str) -> int:
+        """How cues name a word or a lemma in lower case."""
+
+    @abstractmethod
+    def activations(self, step: int, queries: Ints, taken: Ints) -> tuple[Floats, Floats]:
+        """The activation of each step taken: as it is, and on the scale of words' activations."""
+
+    @abstractmethod
+    def competition(self, step: int, query: Ints) -> Competition:
+        """One retrieval, term by term."""
+
+    @abstractmethod
+    def options(self, name: str) -> np.ndarray:
+        """The outcome behind each of a `Decider`'s options."""
+
+    def outcome_name(self, step: int, taken: str) -> str:
+        """What the chunks that stand for this step propose."""
+        return taken
+
+    def is_consistent(self) -> bool:
+        """Compiled code does not check its indices, so they are checked once, here."""
+        outcomes = [d.outcomes for step, d in enumerate(self.deciders) if step != state.WORD_STEP]
+        return (
+            tuple(self.labels[: len(RESERVED)]) == RESERVED
+            and all(len(own) and 0 <= own.min() <= own.max() < len(self.labels) for own in outcomes)
+            and self.tables["lexicon"].outcome_names == self.tags
+        )
+
+    def _decider(self, name: str, chunks: Focused | Prototypes) -> beam.Decider:
         table = self.tables[name]
         slots = np.array([state.SLOTS.index(cue) for cue in table.cues])
         outcomes = np.array([self.symbols.find(name) for name in table.outcome_names], np.int32)
-        return beam.Decider(self.views[name], slots, outcomes)
+        return beam.Decider(chunks, slots, outcomes, outcomes[self.options(name)])
 
-    def _shares(self, name: str, cues: Iterable[Sequence[str]]) -> Floats:
-        return shares_of(self.views[name], self.tables[name], self.symbols, cues)
+    def outcomes(self, step: int, taken: Ints) -> Ints:
+        """Each symbol's number among the step's outcomes, or −1."""
+        return np.array([self.outcome_of[step].get(n, -1) for n in taken.tolist()], np.int32)
 
-    def _readings(self, token: str, opening: str, given: str | None) -> beam.Readings:
-        word, names = token.lower(), self.tables["tag"].outcome_names
-        (recalled,) = self._shares("lexicon", [lexicon.lexical_cues(word)])
-        shares = lexicon.with_dictionary(word, self._uses.get(word, 0), recalled, names)
-        masses = self.memory.arrays["tag_masses"]
-        priors = np.minimum(lexicon.frequency(word, self._treebank) * shares / masses, 1.0)
+    def _tags_to_try(self, shares: Floats, given: str | None) -> np.ndarray:
         if given in self.plain_tags:
-            tags = np.flatnonzero(np.array(self.plain_tags) == given)
-        else:
-            tags = np.flatnonzero(shares > _TAG_FLOOR * shares.max())
-        case = self.tables["capitals"].outcome_names.index(lexicon.capitals(token))
-        found = np.empty(len(tags), beam.READING)
-        found["tag"], found["word"], found["prior"] = tags, self.symbols.find(word), priors[tags]
-        found["outcome"] = self.outcome_of[state.WORD_STEP].get(self.symbols.find(word), -1)
-        found["lemma"] = [self.symbols.find(lemma(word, self.plain_tags[tag])) for tag in tags]
-        cases = self._shares("capitals", [(names[tag], opening, word) for tag in tags])
-        found["spelling"] = cases[:, case]
-        return found
+            return np.flatnonzero(np.array(self.plain_tags) == given)
+        return np.flatnonzero(shares > _TAG_FLOOR * shares.max())
 
     def search(self, sentence: Sentence) -> beam.Beams:
         tags = sentence.tags or (None,) * len(sentence.tokens)
@@ -130,17 +110,20 @@ class Parser:
             self.readings(token, lexicon.opens(sentence.tokens, place), tags[place])
             for place, token in enumerate(sentence.tokens)
         ]
-        return beam.search(self.grammar, self.deciders, self.room, self.limits, tokens)
+        return beam.search(self.grammar, self.deciders, self.work, self.limits, tokens)
 
     def gold_states(self, sentence: Sentence, settings: ParserSettings) -> Ints | None:
         """The states between the words of the sentence's own tree, if that is to guide."""
         if not settings.gold_trees or sentence.tree is None:
             return None
-        find, labels = self.symbols.find, len(self.labels)
-        taken = np.array([[*map(find, step.names)] for step in derivation(sentence.tree)], np.int32)
-        for step in (state.TAG_STEP, *range(state.GAP_STEP, len(state.STEPS))):
-            taken[taken[:, step] >= labels, step] = -1  # a label that memory knows only as a word
-        return state.follow(self.grammar, taken)
+        taken = [self._numbered(step.names) for step in derivation(sentence.tree)]
+        return state.follow(self.grammar, np.array(taken, np.int32))
+
+    def _numbered(self, names: Sequence[str]) -> list[int]:
+        tag, word, *structure, lemma = names
+        found = [self.symbols.find(name) for name in (tag, *structure)]
+        labels = [n if n < len(self.labels) else -1 for n in found]  # some are only words to memory
+        return [labels[0], self.word_symbol(word), *labels[1:], self.word_symbol(lemma)]
 
     def label(self, symbol: int) -> str:
         return self.labels[symbol] if symbol >= 0 else "X"
@@ -166,46 +149,3 @@ class Parser:
         """For each state after one token, the row that it came from and the steps taken."""
         steps = [self._steps(taken, sentence, place) for taken in state.steps_taken(rows).tolist()]
         return list(zip(rows[:, state.PREVIOUS].tolist(), steps, strict=True))
-
-
-def parser_for(memory: Memory, settings: ParserSettings) -> Parser:
-    if settings.voters is not None:
-        raise InputError(
-            f"{memory.name}: in a left-corner memory every chunk votes; drop `voters`."
-        )
-    known = {cue for table in memory.tables.values() for cue in table.cues}
-    for cue, weight in settings.cue_weights.items():
-        if cue not in known:
-            raise InputError(f"The memory has no cue '{cue}'. {suggestion(cue, known)}")
-        next(t for t in memory.tables.values() if cue in t.cues).weights_with({cue: weight})
-    return _parser(memory, settings.beam or WIDTH, tuple(sorted(settings.cue_weights.items())))
-
-
-@lru_cache(maxsize=2)
-def _parser(memory: Memory, width: int, cue_weights: tuple[tuple[str, float], ...]) -> Parser:
-    try:
-        parser = Parser(memory, width, dict(cue_weights))
-        if memory.meta["layout"] == LAYOUT and _consistent(parser):
-            return parser
-    except InputError:
-        raise
-    except (LookupError, TypeError, ValueError):
-        pass
-    raise InputError(
-        f"{memory.name}: not a left-corner memory that this release can use. Harvest it again."
-    )
-
-
-def _consistent(parser: Parser) -> bool:
-    """Compiled code does not check its indices, so they are checked once, here."""
-    outcomes = [d.outcomes for step, d in enumerate(parser.deciders) if step != state.WORD_STEP]
-    tables, tags = parser.tables, parser.tables["tag"].outcome_names
-    return (
-        tuple(parser.labels[: len(RESERVED)]) == RESERVED
-        and all(len(own) and 0 <= own.min() <= own.max() < len(parser.labels) for own in outcomes)
-        and all(0 <= view.focus <= len(view.columns) for view in parser.views.values())
-        and tables["lexicon"].outcome_names == tags
-        and parser.memory.arrays["tag_masses"].shape == (len(tags),)
-        and (tables["lexicon"].cues, tables["capitals"].cues)
-        == (lexicon.LEXICAL_CUES, lexicon.CAPITAL_CUES)
-    )

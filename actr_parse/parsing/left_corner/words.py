@@ -5,13 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from actr_parse.arrays import Floats, Ints
-from actr_parse.compiled import compiled
 from actr_parse.data.text import Sentence
-from actr_parse.memory.activation import lexical_scale
-from actr_parse.memory.shares import attention, most_active
 from actr_parse.parsing.left_corner import reanalysis
-from actr_parse.parsing.left_corner.beam import Beams, Decider, history, preferred
-from actr_parse.parsing.left_corner.prepared import Parser
+from actr_parse.parsing.left_corner.beam import Beams, history, preferred
+from actr_parse.parsing.left_corner.prepared import PreparedMemory
 from actr_parse.transitions.left_corner import state
 
 Columns = dict[str, Any]
@@ -33,41 +30,27 @@ class Retrievals(NamedTuple):
     step_activation: Floats
 
 
-@compiled(makes_arrays=False)
-def _activations(decider: Decider, queries: Ints, taken: Ints, found: Floats) -> None:
-    """For each step, its best chunk's activation and base level, and the cues' total weight."""
-    for i in range(len(taken)):
-        outcome = len(decider.outcomes) - 1
-        while outcome >= 0 and decider.outcomes[outcome] != taken[i]:
-            outcome -= 1
-        found[0, i], found[1, i] = most_active(decider.chunks, queries[i], outcome)
-        found[2, i] = 0
-        for weight in decider.chunks.weights[attention(decider.chunks, queries[i])]:
-            found[2, i] += weight
-
-
-def retrievals(parser: Parser, contexts: Ints, taken: Ints) -> Retrievals:
+def retrievals(parser: PreparedMemory, contexts: Ints, taken: Ints) -> Retrievals:
     needed = state.retrieved(contexts)
     needed[:, state.WORD_STEP] = False
     activation, scaled = np.zeros((2, *needed.shape))
     for step in np.flatnonzero(needed.any(axis=0)):
         asked, decider = needed[:, step], parser.deciders[step]
         queries = contexts[asked, step].take(decider.slots, axis=1)
-        found = np.empty((3, len(queries)))
-        _activations(decider, queries, taken[asked, step], found)
-        full, base = np.maximum(found[:2], parser.weakest)  # a guessed step has no chunk
-        activation[asked, step], scaled[asked, step] = full, lexical_scale(full, base, found[2])
+        activation[asked, step], scaled[asked, step] = parser.activations(
+            step, queries, taken[asked, step]
+        )
     return Retrievals(taken, needed, activation, scaled)
 
 
-def _structural_step(parser: Parser, row: Ints) -> tuple[str, str]:
+def _structural_step(parser: PreparedMemory, row: Ints) -> tuple[str, str]:
     """A word projects a new top, or joins the phrase that was awaited."""
     if row[state.TOOK_TOP] != state.NULL:
         return "project", parser.category(row[state.TOOK_TOP])
     return ("join", parser.category(row[state.PHRASE])) if row[state.DEPTH] else ("finish", "")
 
 
-def _rebuilt_steps(parser: Parser, beams: Beams, found: reanalysis.Reanalysis) -> list[Row]:
+def _rebuilt_steps(parser: PreparedMemory, beams: Beams, found: reanalysis.Reanalysis) -> list[Row]:
     """Each step's kind, label and activation. An empty gap or chain builds nothing."""
     rows, places = np.array(found.rows), np.arange(found.parting - 1, found.token)
     contexts = state.contexts_of(parser.grammar, beams.held, rows, places)
@@ -104,7 +87,7 @@ def _gaps(beams: Beams, path: np.ndarray) -> list[tuple[int, Ints]]:
 
 
 def word_columns(
-    parser: Parser, sentence: Sentence, beams: Beams, gold: Ints | None
+    parser: PreparedMemory, sentence: Sentence, beams: Beams, gold: Ints | None
 ) -> tuple[Columns, list[Row], list[Row]]:
     """The sentence's part of a `Parse`: columns of `words`, and rows of `gaps` and `rebuilt`.
 

@@ -31,6 +31,9 @@ def step_frequency(memory: Memory) -> float:
 
     Decay moves the base levels of all its chunks nearly alike, so one stands for them all.
     """
-    tables = memory.tables.values()
-    total = sum(table.counts @ np.log(table.counts / table.words) for table in tables)
-    return float(np.exp(total / max(sum(table.counts.sum() for table in tables), 1)))
+    uses = [(table.counts, table.words) for table in memory.tables.values()]
+    uses += [
+        (table.counts.clip(1), memory.provenance.words) for table in memory.prototypes.values()
+    ]
+    total = sum(counts @ np.log(counts / words) for counts, words in uses)
+    return float(np.exp(total / max(sum(counts.sum() for counts, _ in uses), 1)))

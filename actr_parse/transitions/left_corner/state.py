@@ -36,7 +36,7 @@ SLOTS = (
     "above", "above_head",
     # The constituent that the word has finished.
     "done", "done_class", "done_head", "done_head_tag", "done_last", "done_before_last",
-    "done_start",
+    "done_start", "done_size",
     # Words, and up to three fillers, each with its place and the depth of its clause.
     "word", "lemma", "tag", "tag_class", "gap", "use", "last_word", "last_tag", "quoting",
     "filler", "filler_place", "filler_depth", *(f"outer_filler_{n}" for n in range(6)),
@@ -52,7 +52,7 @@ SLOTS = (
     LEFT, LEFT_CLASS, BEFORE_LEFT, LEFT_HEAD, LEFT_HEAD_TAG, LEFT_USE,
     ABOVE, ABOVE_HEAD,
     DONE, DONE_CLASS, DONE_HEAD, DONE_HEAD_TAG, DONE_LAST, DONE_BEFORE_LAST,
-    DONE_START,
+    DONE_START, DONE_SIZE,
     WORD, LEMMA, TAG, TAG_CLASS, GAP, USE, LAST_WORD, LAST_TAG, QUOTING,
     FILLER, FILLER_PLACE, FILLER_DEPTH, _, _, _, _, _, _,
     PREVIOUS, LEFT_START, CLOSED, GAP_FILLER,
@@ -60,7 +60,14 @@ SLOTS = (
 ) = range(len(SLOTS))
 # fmt: on
 WIDTH = len(SLOTS)
+LABEL_SLOTS = (  # of those that may be cues, the ones that always hold a label's symbol
+    *(AWAITED_BELOW, TOP, BOTTOM, GOAL, PARENT, PHRASE, FIRST, LEFT, BEFORE_LEFT, LEFT_HEAD_TAG),
+    *(ABOVE, DONE, DONE_HEAD_TAG, DONE_LAST, DONE_BEFORE_LAST, DONE_SIZE, TAG, TAG_CLASS, GAP),
+    *(LAST_TAG, QUOTING, FILLER),
+)
+WORD_SLOTS = (TOP_HEAD, HEAD, LEFT_HEAD, ABOVE_HEAD, DONE_HEAD, WORD, LEMMA, LAST_WORD)
 _SALTS = np.random.default_rng(0).integers(2**62, size=WIDTH) * 2 + 1
+_SIZES = np.repeat([1, 2, 3, 4, 5, 6, 7], [1, 1, 1, 2, 3, 6, 1])  # a constituent's, by its tokens
 
 STEPS = ("tag", "word", "gap", "chain", "top", "bottom")
 TAG_STEP, WORD_STEP, GAP_STEP, CHAIN_STEP, TOP_STEP, BOTTOM_STEP = range(len(STEPS))
@@ -150,6 +157,7 @@ def take_chain(grammar: Grammar, row: Ints, chain: int, place: int, held: Ints) 
         for slot in range(DONE):
             row[slot] = held[below, slot]
     row[DONE_CLASS] = _class(grammar, row[DONE], row[DONE_HEAD])
+    row[DONE_SIZE] = _SIZES[min(place - row[DONE_START], len(_SIZES) - 1)]
 
 
 @inner

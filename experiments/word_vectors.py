@@ -1,0 +1,112 @@
+"""Make models/word-vectors.npz: what a memory knows of English words before it meets a treebank.
+
+    python experiments/word_vectors.py models/word-vectors.npz
+
+A word's vector has two parts. The first is its GPT-2 input embedding, reduced to its principal
+components. The second, for verbs, is its frames: how strongly GPT-2 expects an object, a clause,
+nothing and so on after the verb, and how often it expects the verb to be passive.
+"""
+
+import sys
+from itertools import groupby, islice
+
+import numpy as np
+import torch
+import wordfreq
+from lemminflect import getAllInflections, getAllLemmas
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+from actr_parse.parsing.neural import GPT2
+from actr_parse.parsing.neural.vectors import STEPS_PER_SD, pretrained_vectors
+
+WORDS, COMPONENTS = 50_000, 80
+DETERMINERS = "the a an his her their its my your our some"
+# What may come next: after the active verb, after "him" as its object, and after the passive.
+ACTIVE = {
+    "object": DETERMINERS,
+    "object pronoun": "him them me us",
+    "clause": "he she they we I there",
+    "that": "that",
+    "question": "what how why whether if",
+    "infinitive": "to",
+    "preposition": "in on at from with for into through over about across",
+    "particle": "up out off down away back",
+    "nothing": ". , and",
+}
+AFTER_OBJECT = {"second object": DETERMINERS, "object and infinitive": "to"}
+PASSIVE = {"agent": "by", "passive with object": DETERMINERS, "passive with clause": "that he"}
+
+
+def verb_of(word):
+    return next(iter(getAllLemmas(word, "VERB").get("VERB", ())), None)
+
+
+@torch.inference_mode()
+def continuations(model, tokenizer, opening, verbs, ending, *kinds):
+    """ln P(verb | opening), then ln P of each kind of word after the verb and after the ending."""
+    start, end = tokenizer.encode(opening), tokenizer.encode(ending)
+    spelt = [tokenizer.encode(f" {verb}") for verb in verbs]
+    followers = [
+        (place, [tokenizer.encode(" " * word.isalpha() + word)[0] for word in words.split()])
+        for place, kind in enumerate(kinds)
+        for words in kind.values()
+    ]
+    found = np.empty((len(verbs), 1 + len(followers)))
+    by_length = sorted(range(len(verbs)), key=lambda n: len(spelt[n]))
+    for length, group in groupby(by_length, lambda n: len(spelt[n])):
+        while batch := list(islice(group, 128)):
+            ids = torch.tensor([start + spelt[n] + end for n in batch])
+            states = model.transformer(ids).last_hidden_state[:, len(start) - 1 :]
+            expected = model.lm_head(states).log_softmax(-1)
+            own = expected[:, :length].gather(2, ids[:, len(start) : len(start) + length, None])
+            after = [expected[:, length + place, words].logsumexp(-1) for place, words in followers]
+            found[batch] = torch.stack([own.sum((1, 2)), *after], 1)
+    return found
+
+
+def frames(verbs):
+    """[verb, frame], in standard deviations."""
+    tokenizer, model = AutoTokenizer.from_pretrained(GPT2), AutoModelForCausalLM.from_pretrained(GPT2)
+    forms = [getAllInflections(verb, "VERB") for verb in verbs]
+    pasts = [form["VBD"][0] for form in forms]
+    participles = [form.get("VBN", form["VBD"])[0] for form in forms]
+    active = continuations(model, tokenizer, "\nWhen she", pasts, " him", ACTIVE, AFTER_OBJECT)
+    passive = continuations(model, tokenizer, "\nHe was", participles, "", PASSIVE)
+    table = np.column_stack([active[:, 1:], passive[:, 1:], passive[:, 0] - active[:, 0]])
+    return (table - table.mean(axis=0)) / table.std(axis=0)
+
+
+def main(out):
+    english = wordfreq.get_frequency_dict("en")
+    words = list(islice((word for word in english if word.isalpha()), WORDS))
+    rows = {word: row for row, word in enumerate(words)}
+    vectors = pretrained_vectors("gpt2", words, COMPONENTS) / STEPS_PER_SD
+
+    # GPT-2 cuts a rare inflected form into pieces that say little, so its lemma helps out.
+    tokenizer, whole = AutoTokenizer.from_pretrained(GPT2), vectors.copy()
+    for word, row in rows.items():
+        lemmas = [lemma for found in getAllLemmas(word).values() for lemma in found]
+        if lemmas and lemmas[0] in rows and len(tokenizer.encode(f" {word}")) > 1:
+            vectors[row] = 0.4 * whole[row] + 0.7 * whole[rows[lemmas[0]]]
+
+    lemmas = {word: verb for word in words if (verb := verb_of(word))}
+    pasts = {verb: getAllInflections(verb, "VERB").get("VBD", [""])[0] for verb in lemmas.values()}
+    verbs = [verb for verb, past in pasts.items() if past in english]
+    known = dict(zip(verbs, frames(verbs), strict=True))
+    names = ["verb", *ACTIVE, *AFTER_OBJECT, *PASSIVE, "passive"]
+    framed = np.zeros((len(words), len(names)))
+    for word, verb in lemmas.items():
+        if verb in known:
+            framed[rows[word]] = [1, *known[verb]]
+    table = np.clip(np.round(np.hstack([vectors, framed]) * STEPS_PER_SD), -127, 127)
+    np.savez_compressed(
+        out,
+        words=np.frombuffer("\n".join(words).encode(), np.uint8),
+        vectors=table.astype(np.int8),
+        steps_per_sd=STEPS_PER_SD,
+        frames=names,
+    )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
