@@ -78,7 +78,7 @@ def load_items(
 ) -> Items:
     """A table with `pair`, `condition`, `sentence`, `critical` and optionally `construction`."""
     name = source_name(source)
-    expected = (*_REQUIRED, "construction", "item", "tag")
+    expected = (*_REQUIRED, "construction", "item", "tag", "tree")
     table = tables.read_table(source, expected, encoding=encoding, sheet=sheet)
     tables.require(table, _REQUIRED, name)
     for column in ("pair", "sentence"):
@@ -183,4 +183,9 @@ def effects_table(
         effects[part] = effect_ms(words[part], pairs)
     effects["critical_word"] = words["word"].to_numpy()[pairs["ambiguous"]]
     effects["region_words"] = pairs["region_words"]
+    doubts = words.groupby("item", sort=False)["doubt"].transform("max").to_numpy()
+    effects["doubt"] = [
+        "; ".join(f"{c}: {doubts[pair[c]]}" for c in CONDITIONS if doubts[pair[c]])
+        for pair in pairs.to_dict("records")
+    ]
     return effects

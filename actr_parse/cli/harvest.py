@@ -13,15 +13,16 @@ from actr_parse.progress import say
 def command(
     treebank: Treebanks,
     out: Annotated[Path, Option(metavar="FILE", help="The memory file to write.")],
-    system: Annotated[str, Option(metavar="NAME", help="shift-reduce or left-corner.")] = (
-        "shift-reduce"
-    ),
+    system: Annotated[
+        str | None,
+        Option(metavar="NAME", help="left-corner (the default) or shift-reduce."),
+    ] = None,
     preset: Annotated[
         str | None,
-        Option(metavar="NAME", help="For shift-reduce: learned (the default) or paper."),
+        Option(metavar="NAME", help="Implies shift-reduce: learned (its default) or paper."),
     ] = None,
     learn: Annotated[
-        bool, Option("--learn", help="Learn the cue weights and the noise from these trees.")
+        bool, Option("--learn", help="Implies shift-reduce: learn its cue weights and noise.")
     ] = False,
     jobs: Jobs = None,
     encoding: Encoding = None,

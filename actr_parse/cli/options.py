@@ -11,11 +11,11 @@ Treebanks = Annotated[
 ]
 MemoryName = Annotated[
     str | None,
-    Option(metavar="NAME|FILE", help="shift-reduce (the default), paper, left-corner or a file."),
+    Option(metavar="NAME|FILE", help="english (the default), another memory, or a file."),
 ]
 ModelMemory = Annotated[
     str | None,
-    Option(metavar="NAME|FILE", help="left-corner, paper or a file [default: the model's own]."),
+    Option(metavar="NAME|FILE", help="english, paper or a file [default: the model's own]."),
 ]
 ParserName = Annotated[
     str | None,
@@ -26,7 +26,7 @@ Beam = Annotated[
 ]
 NoLookahead = Annotated[
     bool,
-    Option("--no-lookahead", help="Hide the next word; the default memory becomes left-corner."),
+    Option("--no-lookahead", help="Hide the next word from a parser that would use it."),
 ]
 Jobs = Annotated[
     int | None, Option(metavar="N", help="Processes to use [default: one a core, if that pays].")

@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from actr_parse.commands.parse import choose_parser
 from actr_parse.data.corpora.treebanks import Treebank, load_treebank
 from actr_parse.data.text import Sentence
 from actr_parse.errors import InputError
 from actr_parse.jobs import as_long_job, was_resumed
 from actr_parse.parsing.process import parse_sentences
 from actr_parse.parsing.protocol import Parser
-from actr_parse.parsing.registry import MemorySource, ParserSource
+from actr_parse.parsing.registry import MemorySource, ParserSource, chosen_parser, load_parser
 from actr_parse.parsing.settings import ParserSettings
 from actr_parse.progress import say
 from actr_parse.trees.node import tagged_words
@@ -41,7 +40,7 @@ def evaluate(
     No parser is scored on trees that it learned from, unless `allow_seen`.
     """
     settings = ParserSettings(beam=beam, lookahead=lookahead)
-    chosen = choose_parser(memory, parser, lookahead)
+    chosen = load_parser(chosen_parser(memory, parser))
     if gold_tags and "tags" not in chosen.takes:
         raise InputError(f"--gold-tags is for memories; '{chosen.name}' works from words alone.")
     gold = load_treebank(treebank, encoding=encoding)

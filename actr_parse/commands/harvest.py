@@ -17,7 +17,7 @@ from actr_parse.parsing.shift_reduce.presets import DEFAULT_PRESET, PRESETS
 def harvest(
     treebank: Any,
     out: StrPath | None = None,
-    system: str = shift_reduce_harvest.SYSTEM,
+    system: str | None = None,
     preset: str | None = None,
     learn: bool = False,
     jobs: int | None = None,
@@ -27,11 +27,13 @@ def harvest(
 ) -> Memory:
     """Make a memory from one treebank or a list of them, and save it if `out` is given.
 
-    For shift-reduce, `preset="paper"` gives the cues, weights and three votes of Dotlačil & de
-    Haan, and `learn` learns the cue weights and the noise from these trees.
+    The default `system` is "left-corner", which makes a memory of the same kind as `english`.
+    `preset` and `learn` are for "shift-reduce", and imply it: `preset="paper"` gives the cues,
+    weights and three votes of Dotlačil & de Haan, and `learn` learns the cue weights and the noise.
     """
     if out is not None:
         Output(out, "harvest", input_paths(treebank)).check()
+    system = system or (shift_reduce_harvest.SYSTEM if preset or learn else "left-corner")
     if system == shift_reduce_harvest.SYSTEM:
         preset = preset or DEFAULT_PRESET
         if preset not in PRESETS:

@@ -9,13 +9,10 @@ from actr_parse.jobs import as_long_job
 from actr_parse.language.case import as_typed
 from actr_parse.language.penn.normalise import bare
 from actr_parse.parsing.process import parse_sentences
-from actr_parse.parsing.protocol import Parser
 from actr_parse.parsing.registry import MemorySource, ParserSource, chosen_parser, load_parser
 from actr_parse.parsing.settings import ParserSettings
 from actr_parse.progress import say
 from actr_parse.trees.node import Node, to_nltk
-
-INCREMENTAL = "left-corner"  # stands in for a default that needs the next word, if that is hidden
 
 
 @as_long_job
@@ -34,7 +31,7 @@ def parse(
 ) -> list[Any]:
     """An NLTK tree for each sentence, over exactly its tokens.
 
-    The default memory is `shift-reduce`, or without `lookahead`, `left-corner`.
+    The default memory is `english`, so these are the trees on which the default reader ends.
     `gaps` keeps the empty elements, indices and function tags that a memory's parser builds.
 
     >>> parse("The dog didn't bark.")[0].leaves()
@@ -54,7 +51,7 @@ def parse_text(
     jobs: int | None,
 ) -> list[Node]:
     settings = ParserSettings(beam=beam, lookahead=lookahead)
-    chosen = choose_parser(memory, parser, lookahead)
+    chosen = load_parser(chosen_parser(memory, parser))
     if gaps and "gaps" not in chosen.takes:
         raise InputError(f"The parser '{chosen.name}' builds no gaps. Leave out --gaps.")
     parsed = parse_sentences(text.sentences, chosen, settings, jobs)
@@ -65,10 +62,3 @@ def parse_text(
         as_typed(tree if gaps else bare(tree), words[sentence.rows[0] : sentence.rows[-1] + 1])
         for (tree, _), sentence in zip(parsed, text.sentences, strict=True)
     ]
-
-
-def choose_parser(memory: MemorySource, parser: ParserSource, lookahead: bool) -> Parser:
-    source = chosen_parser(memory, parser)
-    chosen = load_parser(source)
-    is_blinded = source is None and chosen.looks_ahead and not lookahead
-    return load_parser(INCREMENTAL) if is_blinded else chosen

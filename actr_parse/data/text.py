@@ -14,13 +14,15 @@ class Sentence:
     """Treebank tokens, each tied to the row of the displayed word that holds it.
 
     `rows` never decreases, and every displayed word of the sentence has a token. `tree` is the
-    normalised gold tree, whose leaves other than empty elements are the tokens.
+    normalised gold tree, whose leaves other than empty elements are the tokens. A user's own
+    tree is `binding`: a reader ends on it. A corpus's is there to be compared with.
     """
 
     tokens: tuple[str, ...]
     rows: tuple[int, ...]
     tags: tuple[str | None, ...] | None = None
     tree: Node | None = None
+    binding: bool = False
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from actr_parse.trees.node import Node, bottom_up, category, leaves
 FINITE_TAGS = {"VBD", "VBP", "VBZ", "MD"}
 _CLAUSES = {"S", "SINV", "SQ", "SBARQ"}
 _SUBJECTS = {"NP", "S", "SBAR"}
+_LONGEST_FRAGMENT = 5  # tokens without a verb that pass as a heading or an exclamation
 
 
 def _is_finite(phrase: Node) -> bool:
@@ -37,3 +38,26 @@ def faults(tree: Node) -> list[str]:
 
 def _first_word(phrase: Node) -> str | None:
     return next((leaf.word for leaf in leaves(phrase) if leaf.label in FINITE_TAGS), None)
+
+
+def doubt(tree: Node, failed: bool = False) -> str:
+    """Why a parser's final tree should be looked at, or nothing if it looks like a sentence."""
+    if failed:
+        return "no parse covers the whole sentence"
+    found = faults(tree)
+    has_verb = any(leaf.label in FINITE_TAGS for leaf in leaves(tree))
+    tops = [child for child in tree.children if child.children]
+    is_sentence = any(_is_main_clause(child) for child in tops)
+    if not found and not is_sentence and (has_verb or len(leaves(tree)) > _LONGEST_FRAGMENT):
+        found.append("there is no main clause")
+    return "; ".join(dict.fromkeys(found))
+
+
+def _is_main_clause(phrase: Node) -> bool:
+    """An imperative counts, but not a phrase that only has a participle."""
+    if category(phrase.label) != "S":
+        return category(phrase.label) in _CLAUSES
+    verbs = [child for child in phrase.children if category(child.label) == "VP"]
+    return not verbs or any(
+        leaf.label in (*FINITE_TAGS, "VB") for verb in verbs for leaf in leaves(verb)[:3]
+    )

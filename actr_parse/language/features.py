@@ -66,14 +66,6 @@ def _pause(word: str) -> str:
     return _PAUSES.get(word.rstrip(_CLOSERS)[-1:], "none")
 
 
-def _role(w: WordFeatures) -> pd.Series:
-    """The nearest earlier word that either opens a clause or takes an object decides."""
-    opens = w["form"].isin(_CLAUSE_OPENERS) | w["punctuated"] | (w["category"] == "wh")
-    governs = w["category"].isin(["verb", "preposition"])
-    roles = pd.Series(np.where(opens, "subject", "object")).where(opens | governs)
-    return roles.shift().mask(w["sentence_start"], "subject").ffill()
-
-
 FEATURES: dict[str, Callable[[WordFeatures], pd.Series | np.ndarray]] = {
     "form": lambda w: w["word"].map(_form),
     "length": lambda w: w["word"].map(word_length),
@@ -91,5 +83,4 @@ FEATURES: dict[str, Callable[[WordFeatures], pd.Series | np.ndarray]] = {
     "nominal": lambda w: w["category"].isin(["noun", "pronoun"]),
     "finite": lambda w: w["tag"].isin(_FINITE),
     "number": lambda w: w["form"].map(_AGREEING).fillna(w["tag"].map(_NUMBER)),
-    "role": _role,
 }

@@ -22,7 +22,7 @@ from actr_parse.memory.table import MAX_KINDS, MAX_WEIGHT, ChunkTable, Symbols
 
 FORMAT = "actr-parse memory"
 VERSION = 2  # the first with prototypes; a memory without them is still written as version 1
-DEFAULT = "shift-reduce"
+DEFAULT = "english"
 SUFFIX = ".memory"
 MAX_BYTES = 8 * 2**30  # unpacked; the open treebanks together take a fortieth of this
 

@@ -28,8 +28,11 @@ _PARTS, _FEWEST_SENTENCES, _MOST_SENTENCES = 64, 25, 200
 
 def _as_seen(sentence: Sentence, settings: ParserSettings) -> Sentence:
     """A parser that works for itself sees neither a gold tree nor the tags that came with it."""
-    hidden = sentence.tree is not None and not settings.gold_trees
-    return Sentence(sentence.tokens, sentence.rows) if hidden else sentence
+    if sentence.tree is None or settings.gold_trees:
+        return sentence
+    return Sentence(
+        sentence.tokens, sentence.rows, None, sentence.tree if sentence.binding else None
+    )
 
 
 def in_parts(
@@ -82,6 +85,8 @@ class MemoryParser(Parser):
             pd.concat([part.rebuilt for part in parts], ignore_index=True),
             tuple(tree for part in parts for tree in part.trees),
             np.concatenate(predicted) if predicted else None,
+            tuple(repair for part in parts for repair in part.repairs),
+            frozenset().union(*(part.failed for part in parts)),
         )
 
     def explain(self, sentence: Sentence, settings: ParserSettings) -> list[TokenExplanation]:

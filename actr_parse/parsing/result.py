@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from actr_parse.data.text import Text
+from actr_parse.transitions.left_corner.relations import Relations
 from actr_parse.trees.node import Node
 
 GAP_COLUMNS = {"row": int, "label": str, "filler": int}
+RELATION_COLUMNS = ("role", "subject_row", "subject_conjoined")
 REBUILT_COLUMNS = {"row": int, "action": str, "label": str, "step_activation": float}
 
 
@@ -23,13 +26,42 @@ def by_word(per_token: np.ndarray, text: Text) -> pd.api.typing.SeriesGroupBy:
     return pd.Series(per_token).groupby(np.concatenate([s.rows for s in text.sentences]))
 
 
-def word_tags(rows: Sequence[int], tags: Sequence[str]) -> dict[int, str]:
-    """For each displayed word's row, the tag of its first token that is not punctuation."""
-    found: dict[int, str] = {}
-    for row, tag in zip(rows, tags, strict=True):
-        if row not in found or (tag[:1].isalpha() and not found[row][:1].isalpha()):
-            found[row] = tag
+def word_tokens(rows: Sequence[int], tags: Sequence[str]) -> dict[int, int]:
+    """For each displayed word's row, its first token that is not punctuation."""
+    found: dict[int, int] = {}
+    for token, row in enumerate(rows):
+        if row not in found or tags[token][:1].isalpha() > tags[found[row]][:1].isalpha():
+            found[row] = token
     return found
+
+
+def word_tags(rows: Sequence[int], tags: Sequence[str]) -> dict[int, str]:
+    return {row: tags[token] for row, token in word_tokens(rows, tags).items()}
+
+
+def relation_columns(
+    rows: Sequence[int], tags: Sequence[str], relations: Sequence[Relations]
+) -> dict[str, list]:
+    """`RELATION_COLUMNS` for a sentence's displayed words, from those of its tokens."""
+    words = word_tokens(rows, tags)
+    subjects = {
+        row: found.subject
+        for row, found in zip(rows, relations, strict=True)
+        if found.subject and rows[found.subject.head] < row
+    }
+    return {
+        "role": [relations[token].role for token in words.values()],
+        "subject_row": [rows[subjects[row].head] if row in subjects else -1 for row in words],
+        "subject_conjoined": [row in subjects and subjects[row].coordinated for row in words],
+    }
+
+
+class Repair(NamedTuple):
+    """The store of partial trees just before the word that forces a reanalysis, and after it."""
+
+    row: int
+    before: tuple[Node, ...]
+    after: tuple[Node, ...]
 
 
 @dataclass(frozen=True)
@@ -37,10 +69,15 @@ class Parse:
     """Three tables in reading order, and a tree for each sentence.
 
     No figure for a word depends on a later word, unless gold trees guide the parser or the
-    next word is made visible. A parser without a memory takes its tags from its final tree.
+    next word is made visible. But only a left-corner memory gives roles and subjects as it goes;
+    for other parsers they come from the final tree, as do tags for a parser without a memory.
 
     `words`, a row per displayed word:
         tag             of the word's first token that is not punctuation
+        role            subject or object, for a word in such a noun phrase; otherwise other
+        subject_row     for a finite verb, the row of its subject's head; otherwise −1
+        subject_conjoined   whether that subject is a coordination
+        doubt           at a sentence's last word, what is doubtful about its tree, if anything
       from a memory:
         action, label   of the last step retrieved at the word that builds structure
         activation      mean activation A of the steps retrieved at the word
@@ -64,6 +101,7 @@ class Parse:
     `label` and `step_activation`.
 
     `token_probabilities` are a left-corner memory's predictions before priming by the passage.
+    `failed` has the last row of each sentence for which no whole parse was found.
     """
 
     words: pd.DataFrame
@@ -71,3 +109,5 @@ class Parse:
     rebuilt: pd.DataFrame = field(default_factory=partial(typed_table, REBUILT_COLUMNS))
     trees: tuple[Node, ...] = ()
     token_probabilities: np.ndarray | None = None
+    repairs: tuple[Repair, ...] = ()
+    failed: frozenset[int] = frozenset()

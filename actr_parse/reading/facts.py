@@ -12,6 +12,7 @@ from actr_parse.data.text import KEYS, Text
 from actr_parse.language.features import WordFeatures
 from actr_parse.memory.activation import DECAY, base_level
 from actr_parse.memory.store import Memory
+from actr_parse.parsing.process import with_relations
 from actr_parse.parsing.result import Parse
 from actr_parse.reading.model.decay import STEP_FACTS, step_frequency
 from actr_parse.reading.model.definition import ReadingModel
@@ -22,7 +23,7 @@ CHUNK_SLOTS = ("id", "kind", "nth", "next", "more")  # describe the request, not
 
 _FEATURES = (
     "form", "length", "punctuation", "punctuated", "category", "nominal", "finite", "number",
-    "sentence", "position", "sentence_start", "sentence_end", "role",
+    "sentence", "position", "sentence_start", "sentence_end",
 )  # fmt: skip
 # A user's own `surprisal` column keeps its name. A shift-reduce memory gives none of these.
 _LEFT_CORNER = {
@@ -104,6 +105,8 @@ def gather_facts(text: Text, parse: Parse, model: ReadingModel, memory: Memory |
     decay = model.values().get("decay", DECAY)
     words = text.words[KEYS].reset_index(drop=True)
     words["row"] = words.index
+    if re.search(r"\b(role|subject)", model.file.model_dump_json(exclude={"about"})):
+        parse = with_relations(text, parse)  # dearer than all else that a shift-reduce parser does
     parsed = parse.words.reset_index(drop=True).rename(columns=_LEFT_CORNER)
     words = pd.concat([words, parsed.assign(**({} if memory else _NO_STEP))], axis=1)
     words["gaps"] = np.bincount(parse.gaps["row"].astype(int), minlength=len(words))

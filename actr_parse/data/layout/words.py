@@ -1,7 +1,7 @@
 """Cells in reading order, or trees, as displayed words, tokens and sentences."""
 
 from collections.abc import Iterable
-from itertools import chain, pairwise
+from itertools import chain, groupby, pairwise, zip_longest
 
 import numpy as np
 import pandas as pd
@@ -18,9 +18,11 @@ from actr_parse.data.text import KEYS, Sentence, Text
 from actr_parse.errors import InputError
 from actr_parse.language.case import ordinary_case
 from actr_parse.language.identify import first_foreign
+from actr_parse.language.penn.normalise import normalise
 from actr_parse.language.penn.tagset import foreign_tag
 from actr_parse.language.tokens import detokenise, has_letters, sentence_ends, tokenise
 from actr_parse.trees.node import Node, tagged_words
+from actr_parse.trees.read import parse_trees
 
 MAX_WORDS = 5_000_000
 MAX_SENTENCE_WORDS = 1_000
@@ -53,7 +55,8 @@ def build_text(cells: pd.DataFrame, source: str, regions: bool = False) -> tuple
     columns["word"] = spelt.array
     if regions and (sizes != 1).any():
         columns["region"] = cells["zone"].to_numpy()[cell]
-    for name in cells.columns.drop(KEYS, errors="ignore"):
+    has_trees = not regions and "tree" in cells and cells["tree"].str.startswith("(").any()
+    for name in cells.columns.drop(KEYS + ["tree"] * bool(has_trees), errors="ignore"):
         convert = identifiers if name in ("item_id", "condition", "experiment") else typed
         values = convert(cells[name])
         check_surprisal(values.rename(name), source)
@@ -79,7 +82,44 @@ def build_text(cells: pd.DataFrame, source: str, regions: bool = False) -> tuple
             if len(sentences[-1].tokens) > MAX_SENTENCE_TOKENS:
                 cause = f"the sentence that starts {{}} has over {MAX_SENTENCE_TOKENS:,} tokens."
                 refuse_row(spelt, first + start, source, cause)
+    if has_trees:
+        sentences = _with_trees(sentences, cell, cells["tree"], source)
     return Text(pd.DataFrame(columns), tuple(sentences)), sizes
+
+
+def _with_trees(
+    sentences: list[Sentence], cell: Rows, trees: pd.Series, source: str
+) -> list[Sentence]:
+    """Each cell of `trees` is empty, or has a tree for each of its item's sentences."""
+    found: list[Sentence] = []
+    for row, group in groupby(sentences, lambda sentence: int(cell[sentence.rows[0]])):
+        own = list(group)
+        if not trees.iloc[row]:
+            found += own
+            continue
+        given = parse_trees(trees.iloc[row], f"{source}, the tree in row {trees.index[row]}")
+        given = list(filter(None, map(normalise, given)))
+        if len(given) != len(own):
+            cause = f"there are {len(given)} tree(s) for {len(own)} sentence(s)."
+            refuse_row(trees, row, source, cause)
+        for sentence, tree in zip(own, given, strict=True):
+            tokens, tags = zip(*tagged_words(tree), strict=True)
+            for leaf, token in zip_longest(tokens, sentence.tokens, fillvalue=""):
+                if leaf.lower() != token.lower():
+                    has = [
+                        repr(word).replace("{", "{{").replace("}", "}}") if word else "no more"
+                        for word in (leaf, token)
+                    ]
+                    refuse_row(
+                        trees,
+                        row,
+                        source,
+                        "the tree has {} where the sentence has {}.".format(*has),
+                    )
+            if foreign := foreign_tag(list(tags)):
+                refuse_row(trees, row, source, foreign.cause)
+            found.append(Sentence(sentence.tokens, sentence.rows, tags, tree, binding=True))
+    return found
 
 
 def _word_tags(cells: pd.DataFrame, split: list[list[str]], source: str) -> list[str]:
@@ -118,13 +158,14 @@ def _sentence(shown: list[str], tags: list[list[str | None]] | None, rows: range
     )
 
 
-def from_trees(trees: Iterable[Node]) -> Text:
+def from_trees(trees: Iterable[Node], binding: bool = True) -> Text:
     """Each normalised tree is an item, displayed with its punctuation and clitics attached."""
     rows: list[tuple[int, int, str]] = []
     sentences = []
     for item, tree in enumerate(trees, 1):
         tokens, tags = zip(*tagged_words(tree), strict=True)
         words, places = detokenise(tokens)
-        sentences.append(Sentence(tokens, tuple(len(rows) + at for at in places), tags, tree))
+        own = tuple(len(rows) + at for at in places)
+        sentences.append(Sentence(tokens, own, tags, tree, binding))
         rows += [(item, zone, word) for zone, word in enumerate(words, 1)]
     return Text(pd.DataFrame(rows, columns=KEYS), tuple(sentences))

@@ -85,7 +85,7 @@ def _is_literal(source: str) -> bool:
 
 def _from_corpus(name: str) -> Text:
     if name.partition(":")[0] in _TREEBANKS:
-        return from_trees(load_treebank(name).trees)
+        return from_trees(load_treebank(name).trees, binding=False)
     if name == "natural-stories":
         return natural_stories.stories()
     return items_read(from_corpus(name, Hints())).text

@@ -28,6 +28,7 @@ from actr_parse.memory.store import Memory
 from actr_parse.memory.table import ChunkTable, Symbols
 from actr_parse.parsing.left_corner import beam, lexicon
 from actr_parse.parsing.left_corner.prepared import Competition, PreparedMemory
+from actr_parse.parsing.left_corner.reanalysis import Noticed
 from actr_parse.transitions.left_corner import state
 
 LAYOUT = 1  # of the tables and their cues
@@ -78,7 +79,7 @@ def _activations(chunks: Focused, queries: Ints, outcomes: Ints, found: Floats) 
 
 
 class PreparedExemplars(PreparedMemory):
-    width, floor = 300, 1e-5
+    width, floor, noticed = 300, 1e-5, Noticed(bits=2.75, belief=0.1)
 
     def __init__(self, memory: Memory, width: int | None, cue_weights: dict[str, float]) -> None:
         self.exemplars = memory.tables

@@ -1,12 +1,13 @@
 """The left-corner parser's retrievals, chunk by chunk, and its store after each token."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from actr_parse.arrays import Ints
 from actr_parse.data.text import Sentence
 from actr_parse.memory.store import Memory
-from actr_parse.parsing.left_corner import reanalysis
-from actr_parse.parsing.left_corner.beam import history, preferred
+from actr_parse.parsing.left_corner.course import course_of
 from actr_parse.parsing.left_corner.preparation import prepare
 from actr_parse.parsing.left_corner.prepared import PreparedMemory
 from actr_parse.parsing.records import Retrieval, RetrievedChunk, TokenExplanation, named_cues
@@ -18,28 +19,16 @@ CHUNKS_SHOWN = 3
 
 
 def explain(sentence: Sentence, memory: Memory, settings: ParserSettings) -> list[TokenExplanation]:
-    """Each token's steps in the parse that is preferred just after it, or in the gold tree.
+    """Each token's steps in the parse that is preferred just after it, or in a given tree.
 
     A token that forces reanalysis had its tag sought in the parse that it overturned.
     """
     parser = prepare(memory, settings)
-    ends = range(1, len(sentence.tokens) + 1)
-    held = parser.gold_states(sentence, settings)
-    misled = {}
-    if held is None:
-        beams = parser.search(sentence)
-        held, rows = beams.held, [preferred(beams, end) for end in ends]
-        overturned = reanalysis.overturns(parser.grammar, beams)
-        for found in reanalysis.reanalyses(parser.grammar, beams, overturned):
-            misled[found.token] = held[preferred(beams, found.token)]
-    else:
-        rows = list(ends)
-    contexts = state.contexts_of(parser.grammar, held, np.array(rows), np.arange(len(rows)))
-    for place, garden_path in misled.items():
-        contexts[place, state.TAG_STEP] = garden_path
+    course = course_of(parser, sentence, settings, list(pairwise(range(len(sentence.tokens) + 1))))
+    held, rows, contexts = course.held, course.path.tolist(), course.contexts
     explanations = []
     for place, needed in enumerate(state.retrieved(contexts)):
-        steps = parser.named(held[history(held, rows[place], place + 1)], sentence)
+        steps = course.derivation(parser, sentence, rows[place], place + 1)
         # Memory splits some of the treebank's tags, and the chunks propose the finer ones.
         taken = parser.label(held[rows[place], state.LAST_TAG]), *steps[-1].names[1:]
         asked = tuple(

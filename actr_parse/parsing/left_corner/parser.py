@@ -9,15 +9,16 @@ import pandas as pd
 from actr_parse.data.text import Sentence
 from actr_parse.memory.store import Memory
 from actr_parse.parsing.left_corner.beam import Beams, history, preferred
+from actr_parse.parsing.left_corner.course import Course, course_of, word_spans
 from actr_parse.parsing.left_corner.explain import explain
 from actr_parse.parsing.left_corner.preparation import prepare
 from actr_parse.parsing.left_corner.prepared import PreparedMemory
 from actr_parse.parsing.left_corner.words import COLUMNS, word_columns
 from actr_parse.parsing.records import Parsed
-from actr_parse.parsing.result import Parse
+from actr_parse.parsing.result import GAP_COLUMNS, REBUILT_COLUMNS, Parse, Repair, typed_table
 from actr_parse.parsing.settings import ParserSettings
 from actr_parse.transitions.left_corner.decisions import Decision
-from actr_parse.transitions.left_corner.steps import derived_tree
+from actr_parse.transitions.left_corner.steps import derived_tree, partial_trees
 from actr_parse.trees.node import Node
 
 if TYPE_CHECKING:
@@ -53,27 +54,32 @@ def process_sentences(
 ) -> Parse:
     """`words` is indexed by the displayed rows that the sentences cover."""
     parser = prepare(memory, settings)
-    parts, gaps, rebuilt, trees = [], [], [], []
+    parts, gaps, rebuilt, trees, repairs = [], [], [], [], []
     for sentence in sentences:
-        beams, gold = parser.search(sentence), parser.gold_states(sentence, settings)
-        words, own_gaps, own_rebuilt = word_columns(parser, sentence, beams, gold)
-        parts.append(words | {"tokens": beams.word_probability})
+        course = course_of(parser, sentence, settings, word_spans(sentence))
+        words, own_gaps, own_rebuilt = word_columns(parser, sentence, course)
+        parts.append(words | {"tokens": course.beams.word_probability})
         gaps += own_gaps
         rebuilt += own_rebuilt
-        guided = sentence.tree if gold is not None else None
-        trees.append(guided or _best_tree(parser, sentence, beams))
+        own = Parsed(_best_tree(parser, sentence, course.beams), not course.beams.finished)
+        trees.append(Parsed(sentence.tree) if sentence.tree else own)
+        repairs += [_repair(parser, sentence, course, found.token) for found in course.repairs]
     columns = {name: np.concatenate([part[name] for part in parts] or [[]]) for name in COLUMNS}
     return Parse(
         pd.DataFrame(columns, index=[row for part in parts for row in part["row"].tolist()]),
-        _table(gaps, row=int, label=str, filler=int),
-        _table(rebuilt, row=int, action=str, label=str, step_activation=float),
-        tuple(trees),
+        typed_table(GAP_COLUMNS, gaps),
+        typed_table(REBUILT_COLUMNS, rebuilt),
+        tuple(parsed.tree for parsed in trees),
         np.concatenate([part["tokens"] for part in parts] or [[]]),
+        tuple(repairs),
+        frozenset(s.rows[-1] for s, parsed in zip(sentences, trees, strict=True) if parsed.failed),
     )
 
 
-def _table(rows: list[tuple], **types: type) -> pd.DataFrame:
-    return pd.DataFrame(rows, columns=list(types)).astype(types)
+def _repair(parser: PreparedMemory, sentence: Sentence, course: Course, token: int) -> Repair:
+    before = course.derivation(parser, sentence, preferred(course.beams, token), token)
+    after = course.derivation(parser, sentence, int(course.path[token]), token + 1)
+    return Repair(sentence.rows[token], partial_trees(before), partial_trees(after))
 
 
 def hypotheses(

@@ -13,11 +13,12 @@ from actr_parse.memory.matching import Prototypes
 from actr_parse.memory.shares import Focused
 from actr_parse.memory.store import Memory
 from actr_parse.parsing.left_corner import beam, lexicon
-from actr_parse.parsing.settings import ParserSettings
+from actr_parse.parsing.left_corner.reanalysis import Noticed
 from actr_parse.transitions.left_corner import state
 from actr_parse.transitions.left_corner.decisions import MAX_DEPTH
 from actr_parse.transitions.left_corner.grammar import RESERVED, make_grammar
 from actr_parse.transitions.left_corner.steps import Steps, derivation, plain_tag
+from actr_parse.trees.node import Node
 
 SYSTEM = "left-corner"
 _TAG_FLOOR = 1e-4  # a word's tag is tried if it has this share of its likeliest tag's probability
@@ -36,6 +37,7 @@ class PreparedMemory(ABC):
 
     width: int  # of the beam, unless a user sets it
     floor: float
+    noticed: Noticed
     weakest: float  # the activation of a step that no chunk proposes
 
     def __init__(
@@ -112,12 +114,12 @@ class PreparedMemory(ABC):
         ]
         return beam.search(self.grammar, self.deciders, self.work, self.limits, tokens)
 
-    def gold_states(self, sentence: Sentence, settings: ParserSettings) -> Ints | None:
-        """The states between the words of the sentence's own tree, if that is to guide."""
-        if not settings.gold_trees or sentence.tree is None:
-            return None
-        taken = [self._numbered(step.names) for step in derivation(sentence.tree)]
-        return state.follow(self.grammar, np.array(taken, np.int32))
+    def states_of(self, tree: Node, first: int) -> Ints:
+        """The states around the words of a given tree, to stand in a table from row `first` on."""
+        taken = [self._numbered(step.names) for step in derivation(tree)]
+        states = state.follow(self.grammar, np.array(taken, np.int32))
+        states[:, [state.HOLDER, state.BELOW, state.PREVIOUS]] += first
+        return states
 
     def _numbered(self, names: Sequence[str]) -> list[int]:
         tag, word, *structure, lemma = names
@@ -132,7 +134,7 @@ class PreparedMemory(ABC):
         """A label as treebanks write it: NP for @NP, and S for S+VP."""
         return self.label(self.grammar.plain[symbol])
 
-    def _steps(self, taken: list[int], sentence: Sentence, place: int) -> Steps:
+    def steps(self, taken: list[int], sentence: Sentence, place: int) -> Steps:
         tag = sentence.tags[place] if sentence.tags else None
         return Steps(
             sentence.tokens[place],
@@ -143,9 +145,9 @@ class PreparedMemory(ABC):
     def named(self, rows: Ints, sentence: Sentence) -> list[Steps]:
         """The steps that led to a sentence's successive states."""
         taken = state.steps_taken(rows).tolist()
-        return [self._steps(steps, sentence, place) for place, steps in enumerate(taken)]
+        return [self.steps(steps, sentence, place) for place, steps in enumerate(taken)]
 
     def last_steps(self, rows: Ints, sentence: Sentence, place: int) -> list[tuple[int, Steps]]:
         """For each state after one token, the row that it came from and the steps taken."""
-        steps = [self._steps(taken, sentence, place) for taken in state.steps_taken(rows).tolist()]
+        steps = [self.steps(taken, sentence, place) for taken in state.steps_taken(rows).tolist()]
         return list(zip(rows[:, state.PREVIOUS].tolist(), steps, strict=True))

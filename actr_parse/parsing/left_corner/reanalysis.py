@@ -16,10 +16,15 @@ from actr_parse.transitions.left_corner import state
 
 COMMITTED = 0.6  # the belief from which a place counts as settled, once a further word is read
 REACH = 5  # tokens back that a reader can go
-NOTICED_BITS = 2.75  # the syntactic surprisal from which the reader stops to rebuild
-NOTICED_SHARE = 0.1  # and the belief that a settled place must lose
 ATTEMPTS = 20  # retrievals of the step that is needed, before the reader gives up
 _ABOUT = 0.8
+
+
+class Noticed(NamedTuple):
+    """The syntactic surprisal from which a reader goes back, and the belief that must be lost."""
+
+    bits: float
+    belief: float
 
 
 class Overturns(NamedTuple):
@@ -37,6 +42,7 @@ class Reanalysis(NamedTuple):
     parting: int
     rows: list[int]
     share: float  # the chance, where the parses part, that the new step is the one retrieved
+    overturned: float  # the belief that the old parse loses
 
 
 def syntactic_surprisal(beams: Beams) -> Floats:
@@ -120,14 +126,16 @@ def _overturns(
     return probability, parting, rivals
 
 
-def reanalyses(grammar: state.Grammar, beams: Beams, overturned: Overturns) -> list[Reanalysis]:
+def reanalyses(
+    grammar: state.Grammar, beams: Beams, overturned: Overturns, noticed: Noticed
+) -> list[Reanalysis]:
     """The tokens at which the reader goes back: they surprise, and they bring one more verb.
 
     Any other word can be hung on the parse somehow, but a verb needs a subject and a clause.
     """
     held, found = beams.held, []
-    noticed = (overturned.probability > NOTICED_SHARE) & (syntactic_surprisal(beams) > NOTICED_BITS)
-    for token in np.flatnonzero(noticed).tolist():
+    surprising = syntactic_surprisal(beams) > noticed.bits
+    for token in np.flatnonzero(surprising & (overturned.probability > noticed.belief)).tolist():
         parting = int(overturned.parting[token])
         new, old = (
             history(held, row, token - parting + 1)
@@ -138,14 +146,26 @@ def reanalyses(grammar: state.Grammar, beams: Beams, overturned: Overturns) -> l
             for rows in ([*new, preferred(beams, token + 1)], old)
         )
         if new_verbs > old_verbs:
-            found.append(Reanalysis(token, parting, new, _share(grammar, beams, parting, new[0])))
+            share = _share(grammar, beams, parting, held[new[0]])
+            found.append(Reanalysis(token, parting, new, share, overturned.probability[token]))
     return found
 
 
-def _share(grammar: state.Grammar, beams: Beams, words: int, row: int) -> float:
-    """The belief, after so many words, in awaiting what the state in `row` awaits, and there."""
+def forced(grammar: state.Grammar, beams: Beams, held: Ints, given: list[int]) -> list[Reanalysis]:
+    """The repair, if any, from the reader's parse of the first tokens to the `given` rows."""
+    token = len(given)
+    own = history(held, preferred(beams, token), token)[:token]
+    places = places_among_clauses(grammar, held)
+    for parting in np.flatnonzero(places[own] != places[given])[:1].clip(1).tolist():
+        share = _share(grammar, beams, parting, held[given[parting - 1]])
+        return [Reanalysis(token, parting, given[parting - 1 :], share, 1.0)]
+    return []
+
+
+def _share(grammar: state.Grammar, beams: Beams, words: int, wanted: Ints) -> float:
+    """The belief, after so many words, in awaiting what the state `wanted` awaits, and there."""
     beam = slice(*beams.starts[words : words + 2])
-    rows, wanted = beams.held[beam], beams.held[row]
+    rows = beams.held[beam]
     same = grammar.plain[rows[:, state.BOTTOM]] == grammar.plain[wanted[state.BOTTOM]]
     for slot in (state.PHRASE, state.LEFT_START):
         same &= rows[:, slot] == wanted[slot]

@@ -7,8 +7,10 @@ import numpy as np
 from actr_parse.arrays import Floats, Ints
 from actr_parse.data.text import Sentence
 from actr_parse.parsing.left_corner import reanalysis
-from actr_parse.parsing.left_corner.beam import Beams, history, preferred
+from actr_parse.parsing.left_corner.beam import history
+from actr_parse.parsing.left_corner.course import Course, relations_at, word_spans
 from actr_parse.parsing.left_corner.prepared import PreparedMemory
+from actr_parse.parsing.result import RELATION_COLUMNS, relation_columns, word_tags
 from actr_parse.transitions.left_corner import state
 
 Columns = dict[str, Any]
@@ -17,7 +19,7 @@ EAGER = 0.2  # the belief in a gap from which its filler is retrieved
 COLUMNS = (
     "tag", "action", "label", "activation", "step_activation", "steps", "depth", "closed",
     "carrying", "surprisal", "syntactic_surprisal", "entropy", "reanalysis_probability",
-    "steps_rebuilt", "failure_probability",
+    "steps_rebuilt", "failure_probability", *RELATION_COLUMNS,
 )  # fmt: skip
 
 
@@ -50,11 +52,11 @@ def _structural_step(parser: PreparedMemory, row: Ints) -> tuple[str, str]:
     return ("join", parser.category(row[state.PHRASE])) if row[state.DEPTH] else ("finish", "")
 
 
-def _rebuilt_steps(parser: PreparedMemory, beams: Beams, found: reanalysis.Reanalysis) -> list[Row]:
+def _rebuilt_steps(parser: PreparedMemory, held: Ints, found: reanalysis.Reanalysis) -> list[Row]:
     """Each step's kind, label and activation. An empty gap or chain builds nothing."""
     rows, places = np.array(found.rows), np.arange(found.parting - 1, found.token)
-    contexts = state.contexts_of(parser.grammar, beams.held, rows, places)
-    steps = retrievals(parser, contexts, state.steps_taken(beams.held[rows]))
+    contexts = state.contexts_of(parser.grammar, held, rows, places)
+    steps = retrievals(parser, contexts, state.steps_taken(held[rows]))
     return [
         (state.STEPS[at[1]], parser.category(steps.taken[at]), steps.step_activation[at])
         for at in reanalysis.steps_to_rebuild(found)
@@ -62,23 +64,19 @@ def _rebuilt_steps(parser: PreparedMemory, beams: Beams, found: reanalysis.Reana
     ]
 
 
-def _gaps_of(held: Ints, path: np.ndarray) -> list[tuple[int, Ints]]:
-    return [(token, row) for token, row in enumerate(held[path]) if row[state.TOOK_GAP]]
-
-
-def _gaps(beams: Beams, path: np.ndarray) -> list[tuple[int, Ints]]:
+def _gaps(course: Course) -> list[tuple[int, Ints]]:
     """The token at which each filler is retrieved, once, and the state that has its gap.
 
     Readers fill gaps eagerly, so it is the first token where a gap is a serious option. A gap
     that was passed over is filled at the word which shows that it was there.
     """
-    held = beams.held
+    beams, held = course.beams, course.held
     found: dict[int, tuple[int, Ints]] = {}
-    in_gap = beams.belief * (held[:, state.TOOK_GAP] != 0)
+    in_gap = beams.belief * (beams.held[:, state.TOOK_GAP] != 0)
     for token, end in enumerate(beams.starts[2:].tolist()):
         first = beams.starts[token + 1]
-        rows = history(held, int(path[token]), min(token + 1, reanalysis.REACH))
-        if in_gap[first:end].sum() >= EAGER:
+        rows = history(held, int(course.path[token]), min(token + 1, reanalysis.REACH))
+        if token < course.guided and in_gap[first:end].sum() >= EAGER:
             rows.append(first + in_gap[first:end].argmax())
         for row in rows:
             if held[row, state.TOOK_GAP]:
@@ -87,34 +85,20 @@ def _gaps(beams: Beams, path: np.ndarray) -> list[tuple[int, Ints]]:
 
 
 def word_columns(
-    parser: PreparedMemory, sentence: Sentence, beams: Beams, gold: Ints | None
+    parser: PreparedMemory, sentence: Sentence, course: Course
 ) -> tuple[Columns, list[Row], list[Row]]:
-    """The sentence's part of a `Parse`: columns of `words`, and rows of `gaps` and `rebuilt`.
-
-    Steps are those of the parse preferred after each word, or of the `gold` states. Belief, and
-    with it surprisal and reanalysis, is always the parser's own.
-    """
-    rows, tokens = np.array(sentence.rows), len(sentence.rows)
-    starts = np.flatnonzero(np.diff(rows, prepend=-1))
-    ends = np.append(starts[1:], tokens)
-    spans = list(zip(starts.tolist(), ends.tolist(), strict=True))
-    if gold is None:
-        held = beams.held
-        path = np.concatenate([history(held, preferred(beams, b), b - a) for a, b in spans])
-    else:
-        held, path = gold, np.arange(1, tokens + 1)
-    states, contexts = held[path], state.contexts_of(parser.grammar, held, path, np.arange(tokens))
-
-    overturned = reanalysis.overturns(parser.grammar, beams)
+    """The sentence's part of a `Parse`: columns of `words`, and rows of `gaps` and `rebuilt`."""
+    rows, tokens, spans = np.array(sentence.rows), len(sentence.rows), word_spans(sentence)
+    starts, ends = np.array(spans).T
+    beams, states = course.beams, course.held[course.path]
+    overturned = course.overturned.probability.copy()
     rebuilt, again, failure = [], np.zeros(tokens, int), np.zeros(tokens)
-    for found in reanalysis.reanalyses(parser.grammar, beams, overturned):
-        own, token = _rebuilt_steps(parser, beams, found), found.token
+    for found in course.repairs:
+        own, token = _rebuilt_steps(parser, course.held, found), found.token
         rebuilt += [(rows[token], *step) for step in own]
-        again[token] = len(own)
-        failure[token] = reanalysis.failure_probability(overturned.probability[token], found.share)
-        if gold is None:  # the reader met this word on the garden path, and sought its tag there
-            contexts[token, state.TAG_STEP] = held[preferred(beams, token)]
-    steps = retrievals(parser, contexts, state.steps_taken(states))
+        again[token], overturned[token] = len(own), found.overturned
+        failure[token] = reanalysis.failure_probability(found.overturned, found.share)
+    steps = retrievals(parser, course.contexts, state.steps_taken(states))
     counts = steps.needed.sum(axis=1)
 
     def total(values: np.ndarray) -> np.ndarray:
@@ -124,11 +108,10 @@ def word_columns(
         return 1 - np.multiply.reduceat(1 - probabilities, starts)
 
     tags = [step.tag for step in parser.named(states, sentence)]
+    relations = relations_at(parser, sentence, course.held, course.path)
     built = [_structural_step(parser, row) for row in states[ends - 1]]
-    lexical = [next((t for t in range(a, b) if tags[t][:1].isalpha()), a) for a, b in spans]
     words = {
         "row": rows[starts],
-        "tag": [tags[place] for place in lexical],
         "action": [action for action, _ in built],
         "label": [label for _, label in built],
         "activation": total(steps.activation.sum(axis=1)) / total(counts),
@@ -140,13 +123,14 @@ def word_columns(
         "surprisal": total(np.log2(1 / beams.word_probability)),
         "syntactic_surprisal": total(reanalysis.syntactic_surprisal(beams)),
         "entropy": reanalysis.entropy(beams)[ends - 1],
-        "reanalysis_probability": any_of(overturned.probability),
+        "reanalysis_probability": any_of(overturned),
         "steps_rebuilt": total(again),
         "failure_probability": any_of(failure),
+        "tag": list(word_tags(sentence.rows, tags).values()),
+        **relation_columns(sentence.rows, tags, relations),
     }
-    filled = _gaps(beams, path) if gold is None else _gaps_of(gold, path)
     gaps = [
         (rows[token], parser.category(row[state.TOOK_GAP]), rows[row[state.GAP_FILLER]])
-        for token, row in filled
+        for token, row in _gaps(course)
     ]
     return words, gaps, rebuilt

@@ -65,7 +65,9 @@ def _closed(spine: tuple[_Open, ...], last: Constituent) -> Constituent:
         assert left is not None
         head = left if _is_headed_on_the_left(label, left.label, last.label) else last
         parts = (left, last)
-        coordinated = any(p.label == "CC" or (p.coordinated and p.label[0] == PARTIAL) for p in parts)
+        coordinated = any(
+            p.label == "CC" or (p.coordinated and p.label[0] == PARTIAL) for p in parts
+        )
         last = Constituent(label, head.head, coordinated)
     return last
 
@@ -122,7 +124,9 @@ def _role(phrases: list[_Open]) -> str:
         if kind not in _IN_NOUN_PHRASES:
             if noun_phrase is None or _is_adjunct(noun_phrase):
                 return OTHER
-            return SUBJECT if kind in _MAY_OPEN_A_CLAUSE else OBJECT if kind in _GOVERNORS else OTHER
+            return (
+                SUBJECT if kind in _MAY_OPEN_A_CLAUSE else OBJECT if kind in _GOVERNORS else OTHER
+            )
         if "-POS" in phrase.label:
             return OTHER
         noun_phrase = phrase.label if kind == "NP" else noun_phrase

@@ -11,6 +11,7 @@ from actr_parse.parsing.left_corner import beam, lexicon
 from actr_parse.parsing.left_corner.prepared import Competition, PreparedMemory
 from actr_parse.parsing.left_corner.prototypes import tags as tagging
 from actr_parse.parsing.left_corner.prototypes.vocabulary import Vocabulary, form
+from actr_parse.parsing.left_corner.reanalysis import Noticed
 from actr_parse.transitions.left_corner import state
 
 LAYOUT = 2  # of the tables and their cues
@@ -19,7 +20,7 @@ _ODD_CAPITALS = 1e-4
 
 
 class PreparedPrototypes(PreparedMemory):
-    width, floor = 200, 1e-5
+    width, floor, noticed = 200, 1e-5, Noticed(bits=2.75, belief=0.1)
     weakest = float(np.log(beam.GUESS))
 
     def __init__(self, memory: Memory, width: int | None, cue_weights: dict[str, float]) -> None:
