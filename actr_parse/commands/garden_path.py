@@ -34,6 +34,8 @@ class GardenPaths(Contrasts):
         if self.sap:
             tables = [self.sap.constructions, self.sap.correlations]
         shown = [t.to_string(index=False, float_format="{:.2f}".format) for t in tables]
+        if doubtful := int((self.effects["doubt"] != "").sum()):
+            shown.append(f"{doubtful} pair(s) have a doubtful parse; the column `doubt` says why.")
         return "\n\n".join(shown if self.task.model.converged else [*shown, _UNCONVERGED])
 
     def _repr_html_(self) -> str:

@@ -27,7 +27,6 @@ _FINITE = ("VBD", "VBP", "VBZ", "MD")
 _NUMBER = dict.fromkeys(("NN", "NNP", "VBZ"), "singular") | dict.fromkeys(("NNS", "NNPS"), "plural")
 _AGREEING = dict.fromkeys(["was", "he", "she", "it"], "singular")
 _AGREEING |= dict.fromkeys(["were", "are", "we", "they"], "plural")
-_CLAUSE_OPENERS = listed("that because while although though if unless whether whereas")
 _PAUSES = {",": "comma", ";": "colon", ":": "colon", "—": "dash", "–": "dash", "-": "dash"}
 _PAUSES |= dict.fromkeys(".?!…", "stop")
 _MARKS = frozenset(punctuation + "“”‘’…—–")

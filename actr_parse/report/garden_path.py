@@ -18,6 +18,7 @@ from actr_parse.report.reading import (
     reading_section,
     window,
 )
+from actr_parse.report.trees import trees_section
 from actr_parse.report.sap import sap_section
 from actr_parse.report.style import (
     BLUE,
@@ -183,6 +184,9 @@ def effects_section(effects: pd.DataFrame, notes: list[str]) -> Section:
     ]
     if effects["activation_drop"].isna().all():
         table, headlines = table.drop(columns="activation_drop"), headlines[:-1]
+    if doubtful := int((effects["doubt"] != "").sum()):
+        table = table.assign(doubt=effects["doubt"])
+        headlines.append((f"{doubtful} of {count}", "have a doubtful parse: see their trees"))
     caption = f"The garden-path effect over {region}, split by the process that causes it."
     formats = dict.fromkeys(("effect_ms", "low_ms", "high_ms"), ".1f") | {"activation_drop": ".2f"}
     return Section(
@@ -256,6 +260,13 @@ def garden_path_page(result: Contrasts, brief: bool = False) -> Page:
             "parser": f"{parser.name}, SHA-256 {parser.sha256}",
             "parameters": "; ".join(f"{name} = {x:.4g}" for name, x in model.values().items()),
         }
-        sections += [*mechanism_sections(result), Section("How it was made", [Facts(facts)])]
+        items = result.words["item"].to_numpy()
+        titles = {
+            items[pair[condition]]: f"{pair_title(pair)}, {condition}"
+            for pair in result.pairs.to_dict("records")
+            for condition in CONDITIONS
+        }
+        sections += [*mechanism_sections(result), trees_section(result.task, titles)]
+        sections.append(Section("How it was made", [Facts(facts)]))
     alert = None if model.converged else _UNCONVERGED
     return Page("Garden paths", f"As read by the ACT-R model “{model.name}”", sections, alert)

@@ -62,7 +62,7 @@ class Alert:
 
 @dataclass(frozen=True)
 class Section:
-    """A block is a paragraph (str), one of the classes above, or a `parse_view.ParseView`."""
+    """A block is a paragraph (str), one of the classes above, a `ParseView` or a `TreeList`."""
 
     heading: str
     blocks: Sequence[Any]

@@ -65,19 +65,25 @@ class ParseView:
     def cue_rows(self, retrieval: Retrieval) -> list[tuple[str, str, list[tuple[str, Any]]]]:
         """Per cue and chunk, the activation spread and its bar's length, or the rival value."""
         chunks = self.chunks(retrieval)
-        most = max((gain for chunk in chunks for gain in chunk.spreading.values()), default=0)
+        gains = [abs(chunk.spreading[cue]) for chunk in chunks for cue in retrieval.cues]
 
         def cell(chunk: RetrievedChunk, cue: str) -> tuple[str, int | None]:
-            gain = chunk.spreading.get(cue, 0.0)
-            if gain > 0:
-                return f"+{gain:.1f}", round(100 * gain / most)
-            if chunk.values.get(cue) == retrieval.cues[cue]:
+            gain = chunk.spreading[cue]
+            if cue not in retrieval.cues:
+                return f"{gain:+.1f}".replace("-", "−"), 0
+            if gain:
+                return f"{gain:+.1f}".replace("-", "−"), round(100 * gain / max(gains))
+            if chunk.values[cue] == retrieval.cues[cue]:
                 return "+0", 0
-            return chunk.values.get(cue) or "none", None
+            return chunk.values[cue] or "none", None
 
         return [
-            (cue.replace("_", " "), value or "none", [cell(chunk, cue) for chunk in chunks])
-            for cue, value in retrieval.cues.items()
+            (
+                cue.replace("_", " "),
+                retrieval.cues.get(cue, "all chunks") or "none",
+                [cell(chunk, cue) for chunk in chunks],
+            )
+            for cue in (chunks[0].spreading if chunks else retrieval.cues)
         ]
 
 
@@ -89,14 +95,14 @@ def parse_section(sentences: Sequence[ExplainedSentence]) -> Section:
         "Choose a word, then step with the arrow keys. The tree is the parse just after that word; "
         "anything green is still awaited. "
         "The table is one retrieval made there: a bar is the activation that a cue spreads to a "
-        "chunk, and grey text is what the chunk holds instead.",
+        "chunk, or in orange takes from it. Grey text is what a chunk holds where a cue misses it.",
         ParseView(sentences),
         Plot("parse-growth", partial(growth_figure, first), f"The parse grows: {first.title}."),
     ]
     if any(retrieval.chunks for retrieval in token.retrievals):
         caption = (
             f"The chunks retrieved at “{token.token}”, and the activation that each cue spreads "
-            "to them. A blank means that the chunk does not match the cue."
+            "to them or takes from them."
         )
         blocks.append(Plot("retrieved-chunks", partial(retrieval_figure, token), caption))
     return Section("The parse, word by word", blocks)

@@ -39,23 +39,23 @@ class Drawing:
     height: int = 0
 
 
-def lay_out(trees: Sequence[Node]) -> Drawing:
+def lay_out(trees: Sequence[Node], max_words: int = MAX_WORDS, mark_newest: bool = True) -> Drawing:
     """The trees side by side, with all their words on the bottom line."""
-    trees = _recent(trees)
+    trees = _recent(trees, max_words)
     drawing = Drawing(height=max(map(_height, trees), default=0))
     for tree in trees:
         _place(tree, drawing, drawing.height - _height(tree))
         drawing.width += _TREE_GAP
     words = [i for i, label in enumerate(drawing.labels) if label.kind == "word"]
-    if words:
+    if words and mark_newest:
         drawing.labels[words[-1]] = drawing.labels[words[-1]]._replace(kind="newest")
     return drawing
 
 
-def _recent(trees: Sequence[Node]) -> tuple[Node, ...]:
-    """What lies over the last `MAX_WORDS` words. An ellipsis stands for each earlier part."""
+def _recent(trees: Sequence[Node], max_words: int) -> tuple[Node, ...]:
+    """What lies over the last words. An ellipsis stands for each earlier part."""
     nodes = bottom_up(Node("", tuple(trees)))
-    earlier = sum(node.word is not None for node in nodes) - MAX_WORDS
+    earlier = sum(node.word is not None for node in nodes) - max_words
     built: list[tuple[Node | None, bool]] = []  # what is left of a node, and whether it was cut
     for node in nodes:
         if not node.children:

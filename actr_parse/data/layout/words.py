@@ -106,16 +106,9 @@ def _with_trees(
             tokens, tags = zip(*tagged_words(tree), strict=True)
             for leaf, token in zip_longest(tokens, sentence.tokens, fillvalue=""):
                 if leaf.lower() != token.lower():
-                    has = [
-                        repr(word).replace("{", "{{").replace("}", "}}") if word else "no more"
-                        for word in (leaf, token)
-                    ]
-                    refuse_row(
-                        trees,
-                        row,
-                        source,
-                        "the tree has {} where the sentence has {}.".format(*has),
-                    )
+                    has = [repr(word) if word else "no more words" for word in (leaf, token)]
+                    cause = f"the tree has {has[0]} where the sentence has {has[1]}."
+                    refuse_row(trees, row, source, cause)
             if foreign := foreign_tag(list(tags)):
                 refuse_row(trees, row, source, foreign.cause)
             found.append(Sentence(sentence.tokens, sentence.rows, tags, tree, binding=True))
