@@ -13,13 +13,27 @@ from actr_parse.progress import say
 
 def command(
     data: Annotated[
-        list[str], Argument(metavar="DATA...", help="A corpus name, a table or a lab's export.")
+        list[str],
+        Argument(
+            metavar="DATA...",
+            help="Corpus names, tables or labs' exports, to fit together. NAME=FILE names a data "
+            "set; files of one name are one set.",
+        ),
     ],
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the fit and its report.")],
     model: Annotated[str | None, Option(metavar="NAME|FILE", help="The reading model.")] = None,
     memory: ModelMemory = None,
     parser: ParserName = None,
-    items: flags.Items = None,
+    free: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME,NAME", help="Fit these parameters, and hold the rest at their values."
+        ),
+    ] = None,
+    items: Annotated[
+        list[str] | None,
+        Option(metavar="1,2|1-5", help="Use only these items; NAME=1-5 for one of several sets."),
+    ] = None,
     predictors: Predictors = None,
     cross_validate: Annotated[
         bool, Option("--cross-validate", help="Predict each item from a fit without it.")
@@ -50,10 +64,10 @@ def command(
     from actr_parse.commands.fit import fit
 
     fitted = fit(
-        data[0] if len(data) == 1 else data, model, memory, parser=parser,
+        data[0] if len(data) == 1 else data, model, memory, parser=parser, free=free or None,
         predictors=predictors or (), cross_validate=cross_validate, all_words=all_words,
         draws=draws, tune=tune, chains=chains, seed=seed, jobs=jobs, out=out,
-        items=items, columns=column, text=text, measure=measure, alignment=alignment,
+        items=items or None, columns=column, text=text, measure=measure, alignment=alignment,
         experiments=experiments, min_rt=min_rt, max_rt=max_rt, max_sd=max_sd,
         min_accuracy=min_accuracy, encoding=encoding, sheet=sheet,
     )  # fmt: skip

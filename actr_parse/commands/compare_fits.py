@@ -8,23 +8,23 @@ from actr_parse.commands.outputs import Output, input_paths
 from actr_parse.data.tables import write_table
 from actr_parse.files import StrPath
 from actr_parse.fitting.comparison import cautions, rank_by_loo
-from actr_parse.fitting.result import Fit
+from actr_parse.fitting.result import FitRecord
 from actr_parse.progress import say
 
-Saved = Fit | StrPath
+Saved = FitRecord | StrPath
 
 
-def _by_name(fits: tuple) -> dict[str, Fit]:
+def _by_name(fits: tuple) -> dict[str, FitRecord]:
     if len(fits) == 1 and isinstance(fits[0], list | tuple):
         fits = tuple(fits[0])
     if len(fits) == 1 and isinstance(fits[0], Mapping):
         pairs = list(fits[0].items())
     else:
-        pairs = [(fit.model.name if isinstance(fit, Fit) else str(fit), fit) for fit in fits]
+        pairs = [(fit.model.name if isinstance(fit, FitRecord) else str(fit), fit) for fit in fits]
     named = {}
     for number, (name, fit) in enumerate(pairs, 1):
         unique = f"{name} ({number})" if name in named else name
-        named[unique] = fit if isinstance(fit, Fit) else Fit.load(fit)
+        named[unique] = fit if isinstance(fit, FitRecord) else FitRecord.load(fit)
     return named
 
 

@@ -14,7 +14,6 @@ from actr_parse.data.recordings.named import RELATIVE_CLAUSES
 from actr_parse.data.tables import write_table
 from actr_parse.files import StrPath
 from actr_parse.progress import say
-from actr_parse.reading.model.definition import ReadingModel
 from actr_parse.report.demo import demo_page, traced_events
 
 # Means and standard errors of Grodner & Gibson (2005), words 3 to 8, over all items and readers.
@@ -45,13 +44,6 @@ def relative_clause_means() -> pd.DataFrame:
     return means.assign(item=1, sentence=means["condition"].map(RELATIVE_CLAUSES))
 
 
-def _with_few_free_parameters(model: ReadingModel) -> ReadingModel:
-    """Twelve means cannot pin down a dozen parameters, so the rest keep their shipped values."""
-    values = model.values()
-    fixed = {name: {"value": values[name]} for name in model.free if name not in REFITTED}
-    return model.extend(parameters=fixed)
-
-
 @records_call
 def demo(out: StrPath = "demo") -> Demo:
     """Read four garden paths, trace one, fit a model, and write `report.html` into `out`."""
@@ -60,8 +52,8 @@ def demo(out: StrPath = "demo") -> Demo:
     say("1/3 Reading four garden-path sentences and their controls")
     paths = garden_path()
     say("2/3 Fitting the model to Grodner & Gibson's relative clauses")
-    model = _with_few_free_parameters(paths.task.model)
-    fitted = fit(relative_clause_means(), model, draws=DRAWS)
+    # Twelve means cannot pin down a dozen parameters, so the rest keep their shipped values.
+    fitted = fit(relative_clause_means(), paths.task.model, free=REFITTED, draws=DRAWS)
     output = output.place(fitted.converged)
     result = Demo(paths, traced_events(paths), fitted, Path(output.path))
     say("3/3 Drawing the report")

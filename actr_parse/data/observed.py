@@ -17,7 +17,8 @@ class ReadingTimes:
 
     Its columns are `first_row` and `last_row` (rows of `text.words`; they differ for a region of
     several words), `rt` in ms, and where known `se` (of a mean), `subject` (a number from 0, never
-    the lab's identifier) and `condition`. `left_out` counts dropped rows by reason, and `hashes`
+    the lab's identifier) and `condition`. Rows that share a `cell` are too noisy to fit singly,
+    so a fit takes their mean over items. `left_out` counts dropped rows by reason, and `hashes`
     maps each source file's name to its SHA-256. `files` are the paths that were read, and `notes`
     say what was decided or passed over in reading them.
     """

@@ -7,6 +7,7 @@ import pandas as pd
 from actr_parse.trees.node import Node
 
 KEYS = ["item", "zone", "word"]  # the columns that name a word in every table
+PASSAGE_WORDS = 200  # readers speed up within items as long as this
 
 
 @dataclass(frozen=True)
@@ -36,3 +37,7 @@ class Text:
     words: pd.DataFrame
     sentences: tuple[Sentence, ...]
     continuous: bool = False
+
+    @property
+    def has_long_passages(self) -> bool:
+        return self.continuous or bool(self.words["item"].value_counts().median() >= PASSAGE_WORDS)

@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 
+from actr_parse.arrays import Floats
 from actr_parse.errors import InputError
-from actr_parse.fitting.result import HIGH_PARETO_K, Fit, total_and_se
+from actr_parse.fitting.result import HIGH_PARETO_K, FitRecord, total_and_se
 
 
-def cautions(fits: Mapping[str, Fit]) -> list[str]:
+def cautions(fits: Mapping[str, FitRecord]) -> list[str]:
     """A sentence for each reason to doubt the ranking."""
     found = []
     likelihoods = {name: fit.summary["likelihood"] for name, fit in fits.items()}
@@ -45,8 +47,19 @@ def cautions(fits: Mapping[str, Fit]) -> list[str]:
     return found
 
 
-def rank_by_loo(fits: Mapping[str, Fit]) -> pd.DataFrame:
-    """The best first. `elpd_diff` is how far each falls short of it, and `dse` that gap's SE."""
+def _elpds(fit: FitRecord) -> dict[str, Floats]:
+    """Each observation's, by its data set's fingerprint: fits may name and order those freely."""
+    views = sorted(
+        fit.data_sets.values() or [fit], key=lambda own: own.summary["observations_sha256"]
+    )
+    return {v.summary["observations_sha256"]: v.groups["loo"]["elpd"].to_numpy() for v in views}
+
+
+def rank_by_loo(fits: Mapping[str, FitRecord]) -> pd.DataFrame:
+    """The best first. `elpd_diff` is how far each falls short of it, and `dse` that gap's SE.
+
+    Fits of several data sets also have both for each, since the largest can hide the others.
+    """
     if len(fits) < 2:
         raise InputError("A comparison needs at least two fits.")
     (first, one), *others = ((name, fit.summary) for name, fit in fits.items())
@@ -58,7 +71,8 @@ def rank_by_loo(fits: Mapping[str, Fit]) -> pd.DataFrame:
                 "both to the same data, --items and trimming; --all-words lifts a model's own "
                 "exclusions."
             )
-    elpds = {name: fit.groups["loo"]["elpd"].to_numpy() for name, fit in fits.items()}
+    by_set = {name: _elpds(fit) for name, fit in fits.items()}
+    elpds = {name: np.concatenate([*own.values()]) for name, own in by_set.items()}
     ranked = sorted(elpds, key=lambda name: -elpds[name].sum())
     rows = []
     for name in ranked:
@@ -70,4 +84,7 @@ def rank_by_loo(fits: Mapping[str, Fit]) -> pd.DataFrame:
             | {"elpd_diff": difference, "dse": dse, "high_pareto_k": loo["high_pareto_k"]}
             | {"converged": summary["converged"], "likelihood": summary["likelihood"]}
         )
+        for label, own in one.get("data_sets", {}).items():
+            best, this = (by_set[fit][own["observations_sha256"]] for fit in (ranked[0], name))
+            rows[-1][f"elpd_diff[{label}]"], rows[-1][f"dse[{label}]"] = total_and_se(best - this)
     return pd.DataFrame(rows)

@@ -1,17 +1,17 @@
 """The PyMC model of a fit, and its log density on the unconstrained scale."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from actr_parse.arrays import Floats
+from actr_parse.arrays import Floats, Longs
 from actr_parse.fitting.libraries import interpreted, pm, pt, pytensor, quietly
 from actr_parse.fitting.likelihood import Design
 from actr_parse.fitting.op import ScheduleLikelihood
-from actr_parse.fitting.priors import Prior
+from actr_parse.fitting.priors import Pool, Prior
 
 READER_SDS = ("reader_sd_latency_factor", "reader_sd_slowness")
 
@@ -28,20 +28,40 @@ def add_priors(priors: tuple[Prior, ...], prefix: str = "") -> Any:
     return pt.concatenate(vectors)
 
 
-def log_multipliers(scaled: Any, sd: Any, pooling: Any) -> Any:
-    """Readers' effects, Normal(0, sd), shifted so that their multipliers average exactly 1.
-
-    The model's own parameters are then those of the average reader, and predict new text at the
-    speed that was observed. An effect is sampled as itself where `pooling` is 0 and as a z-score
-    where it is 1: the first suits one that the data fix, the second one left to the prior.
-    Takes tensors or arrays.
-    """
-    effects = scaled * sd**pooling
-    return effects - np.log(np.exp(effects).mean(axis=-1, keepdims=True))
+def add_pools(pools: tuple[Pool, ...], names: list[str], values: Any) -> None:
+    for pool in pools:
+        members = pt.stack([values[names.index(name)] for name in pool.members])
+        pm.Potential(str(pool), pool.log_density(values[names.index(pool.centre)], members))
 
 
 def add_readers(name: str, sd: Any, pooling: Any) -> Any:
-    return log_multipliers(pm.Normal(name, 0, sd ** (1 - pooling)), sd, pooling)
+    """Readers' effects, Normal(0, sd).
+
+    An effect is sampled as itself where `pooling` is 0 and as a z-score where it is 1: the first
+    suits one that the data fix, the second one left to the prior.
+    """
+    return pm.Normal(name, 0, sd ** (1 - pooling)) * sd**pooling
+
+
+def log_multipliers(effects: Any) -> Any:
+    """One data set's readers' effects, shifted so that their multipliers average exactly 1.
+
+    The model's own parameters are then those of the average reader, and predict new text at the
+    speed that was observed. Takes tensors or arrays.
+    """
+    return effects - np.log(np.exp(effects).mean(axis=-1, keepdims=True))
+
+
+class Evidence(NamedTuple):
+    """One data set's design, and the numbers of its readers among those of the whole fit."""
+
+    design: Design
+    readers: Longs
+
+
+def _arrays(evidence: Sequence[Evidence], pooling: Floats) -> list[np.ndarray]:
+    arrays = [array for design, readers in evidence for array in (*design, readers)]
+    return [*arrays, pooling] if pooling.size else arrays
 
 
 class Space:
@@ -66,21 +86,31 @@ class Space:
 class Graph:
     """The PyMC model for some priors. The data are shared variables, so one graph serves all."""
 
-    def __init__(self, priors: tuple[Prior, ...], design: Design, pooling: Floats) -> None:
+    def __init__(
+        self,
+        priors: tuple[Prior, ...],
+        pools: tuple[Pool, ...],
+        evidence: Sequence[Evidence],
+        pooling: Floats,
+    ) -> None:
         with quietly(), pm.Model() as self.model:
-            self.data = [pytensor.shared(array, name) for name, array in design._asdict().items()]
-            values = add_priors(priors)
+            self.data = [pytensor.shared(array) for array in _arrays(evidence, pooling)]
+            values, names, effects = add_priors(priors), [prior.name for prior in priors], []
+            add_pools(pools, names, values)
             if pooling.size:
-                names = [prior.name for prior in priors]
-                self.data.append(pytensor.shared(pooling, "pooling", shape=(2, None)))
-                effects = (
+                effects = [
                     add_readers(name, values[names.index(name)], self.data[-1][row])
                     for row, name in enumerate(READER_SDS)
-                )
-                values = pt.concatenate([values, *effects])
-            pm.Potential(
-                "reading times", ScheduleLikelihood()(values, *self.data[: len(design)])[0]
-            )
+                ]
+            size = len(Design._fields) + 1
+            for number, own in enumerate(evidence):
+                *design, readers = self.data[number * size : (number + 1) * size]
+                vector = values
+                if own.readers.size:
+                    vector = pt.concatenate(
+                        [values, *(log_multipliers(e[readers]) for e in effects)]
+                    )
+                pm.Potential(f"reading times {number}", ScheduleLikelihood()(vector, *design)[0])
 
     def _density(self) -> tuple[list[Any], list[Any]]:
         """Inputs and outputs of (point, *data) -> (log density, gradient)."""
@@ -106,28 +136,34 @@ class Graph:
 
     @cached_property
     def compiled(self) -> Callable[..., Any]:
+        options = {"mode": "NUMBA", "on_unused_input": "ignore"}
         with quietly():
-            function = pytensor.function(*self._density(), mode="NUMBA").vm.jit_fn
+            function = pytensor.function(*self._density(), **options).vm.jit_fn
         function.targetoptions["nogil"] = True  # chains run in threads
         return function
 
 
 space = lru_cache(maxsize=8)(Space)
-_GRAPHS: dict[tuple[tuple[Prior, ...], bool], Graph] = {}
+_GRAPHS: dict[tuple[Any, ...], Graph] = {}
 
 
 class LogDensity:
     """The log posterior and its gradient. Compiling takes seconds, and pays only for sampling."""
 
     def __init__(
-        self, priors: tuple[Prior, ...], design: Design, pooling: Floats, compiled: bool
+        self,
+        priors: tuple[Prior, ...],
+        pools: tuple[Pool, ...],
+        evidence: Sequence[Evidence],
+        pooling: Floats,
+        compiled: bool,
     ) -> None:
-        self._arguments = priors, design, pooling, compiled
-        key = (priors, pooling.size > 0)
+        self._arguments = priors, pools, evidence, pooling, compiled
+        key = (priors, pools, *(own.readers.size > 0 for own in evidence))
         if key not in _GRAPHS:
-            _GRAPHS[key] = Graph(priors, design, pooling)
+            _GRAPHS[key] = Graph(priors, pools, evidence, pooling)
         self._function = _GRAPHS[key].compiled if compiled else _GRAPHS[key].interpreted
-        self._data = (*design, pooling) if pooling.size else tuple(design)
+        self._data = _arrays(evidence, pooling)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return LogDensity, self._arguments  # a worker compiles its own

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from actr_parse.arrays import Floats, Longs
 from actr_parse.compiled import compiled, inner
@@ -34,7 +35,8 @@ class Design(NamedTuple):
     `theta` holds the model's parameters, then any others, then the residual SD; `free` says which
     of them `values` replaces. A row of `starts` says where a tape's parameters, constants,
     operations, outputs and passes begin. A pass is one reader's way through one batch: (reader,
-    start, stop) in the observations, whose `first` and `last` words count within the batch.
+    start, stop) in the observations. Each is a sum over some `words`, which count within the batch,
+    with `weights`; `bounds` says where each observation's begin.
     """
 
     settings: Longs  # where latency_factor is in theta, and whether times are single trials
@@ -47,8 +49,9 @@ class Design(NamedTuple):
     right: Slots
     outputs: Slots
     passes: Longs
-    first: Longs
-    last: Longs
+    bounds: Longs
+    words: Longs
+    weights: Floats
     rt: Floats
     se: Floats
 
@@ -124,15 +127,15 @@ def _score_pass(
     d_ms[:] = 0
     for i in range(design.passes[row, 1], design.passes[row, 2]):
         mean = 0.0
-        for word in range(design.first[i], design.last[i] + 1):
-            mean += slowness * ms[word]
+        for j in range(design.bounds[i], design.bounds[i + 1]):
+            mean += slowness * design.weights[j] * ms[design.words[j]]
         means[i] = mean
         density, by_mean, by_sigma = _score(design.rt[i], mean, design.se[i], sigma, trials)
         total += density
         d_slowness += by_mean * mean
         d_sigma += by_sigma
-        for word in range(design.first[i], design.last[i] + 1):
-            d_ms[word] += by_mean * slowness
+        for j in range(design.bounds[i], design.bounds[i + 1]):
+            d_ms[design.words[j]] += by_mean * slowness * design.weights[j]
     return total, d_slowness, d_sigma
 
 
@@ -220,18 +223,20 @@ def evaluate(values: Floats, design: Design, slopes: bool) -> tuple[float, Float
 def pack(
     batches: Sequence[Batch],
     table: pd.DataFrame,
+    weights: csr_array,
     theta: Mapping[str, float],
     free: Sequence[str],
     trials: bool,
 ) -> Design:
     """The design for `table`, rows of `Observations.table`, from the batches that it touches."""
     names, reader = list(theta), table["reader"].to_numpy()
-    first, last = (table[end].to_numpy(np.int64) for end in ("first_row", "last_row"))
+    first = table["first_row"].to_numpy(np.int64)
     holding = np.searchsorted([batch.rows[0] for batch in batches], first, "right") - 1
     numbers, batch = np.unique(holding, return_inverse=True)
     used = [batches[number] for number in numbers]
     offsets = np.cumsum([0, *(len(own.rows) for own in used)])
-    within = np.searchsorted(np.concatenate([own.rows for own in used]), first) - offsets[batch]
+    within = np.searchsorted(np.concatenate([own.rows for own in used]), weights.indices)
+    within -= np.repeat(offsets[batch], np.diff(weights.indptr))
     tapes = [tape for own in used for tape in (own.common, own.own)]
     begins = np.flatnonzero(np.r_[True, (np.diff(batch) != 0) | (np.diff(reader) != 0)])
     sizes = [(t.parameters, len(t.constants), len(t.operation), len(t.outputs)) for t in tapes]
@@ -247,8 +252,9 @@ def pack(
         np.concatenate([tape.right for tape in tapes]),
         np.concatenate([tape.outputs for tape in tapes]),
         np.column_stack([reader[begins], begins, np.r_[begins[1:], len(table)]]).astype(np.int64),
+        weights.indptr.astype(np.int64),
         within,
-        within + last - first,
+        weights.data,
         np.array(table["rt"], float),
         np.array(table["se"], float),
     )

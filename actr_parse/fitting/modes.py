@@ -1,7 +1,7 @@
 """Posterior modes, and the Laplace approximation that preconditions the sampler."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize
@@ -77,7 +77,7 @@ def _shared_modes(problem: Problem, rng: np.random.Generator, compiled: bool, st
     best, height = max(peaks, key=lambda peak: peak[1])
     if height <= -1e30:
         raise InputError(
-            f"Model '{problem.task.model.name}' predicts times that are not finite and positive, "
+            f"Model '{problem.model.name}' predicts times that are not finite and positive, "
             "at its own values and at draws from its priors. Narrow the priors."
         )
     scale = spread / 100
@@ -139,6 +139,5 @@ def find_modes(
     """Climb from the model file's values and from draws of the priors."""
     if not problem.readers:
         return _shared_modes(problem, rng, compiled, starts)
-    table = problem.observations.table.assign(reader=-1)
-    pooled = Problem(problem.task, replace(problem.observations, table=table, readers=0))
+    pooled = Problem([data.without_readers() for data in problem.sets])
     return _reader_modes(problem, pooled, _shared_modes(pooled, rng, False, starts), compiled)

@@ -36,7 +36,7 @@ class _Attempt(NamedTuple):
     low_rank: bool = True  # learn the correlations anew, in case those at the mode mislead
 
 
-CHEAP, DEAR = 30_000, 1_500_000  # operations in a gradient
+FEW_OPERATIONS, MANY_OPERATIONS = 30_000, 1_500_000  # in a gradient
 WELL_FIXED_SD = 0.15  # on the sampled scale, which is mostly the logarithm
 
 
@@ -46,11 +46,11 @@ def _attempts(operations: int, well_fixed: bool) -> list[_Attempt]:
     Few data leave a curved posterior, which needs small steps and can afford them. Data that fix
     every parameter well leave a nearly normal one. Otherwise some tails are steep.
     """
-    if operations <= CHEAP:
+    if operations <= FEW_OPERATIONS:
         return [_Attempt(1000, 500, 0.95), _Attempt(2000, 1000, 0.99), _Attempt(5000, 2000, 0.997)]
-    if operations <= DEAR and well_fixed:
+    if operations <= MANY_OPERATIONS and well_fixed:
         return [_Attempt(1000, 300, 0.85, 6, False), _Attempt(2000, 800, 0.97)]
-    if operations <= DEAR:
+    if operations <= MANY_OPERATIONS:
         return [_Attempt(800, 300, 0.95, 6, False), _Attempt(2000, 800, 0.98)]
     careful = [_Attempt(700, 100, 0.88, 5, False), _Attempt(1200, 200, 0.95, 6, False)]
     return [_Attempt(700, 100, 0.7, 4, False), *careful] if well_fixed else careful
@@ -144,10 +144,10 @@ def _run(
 
 def sample_nuts(problem: Problem, modes: Modes, settings: SamplerSettings) -> Sample:
     """A run that fails is tried again more carefully."""
-    operations = problem.design().cost
+    operations = sum(own.design.cost for own in problem.evidence())
     if operations < THREADED_OPERATIONS:
         settings = replace(settings, jobs=1)
-    own = [problem.names.index(name) for name in problem.task.model.free]
+    own = [problem.names.index(name) for name in problem.own]
     well_fixed = bool(np.linalg.norm(modes.scale[own], axis=1).max() < WELL_FIXED_SD)
     attempts = _attempts(operations, well_fixed)
     may_grow = settings.draws is None or settings.draws >= attempts[0].draws

@@ -1,13 +1,17 @@
 """Which observations a fit uses, and under which likelihood."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from actr_parse.data.observed import ReadingTimes
 from actr_parse.errors import InputError
+from actr_parse.progress import say
 from actr_parse.reading.fitted import SLOWNESS, with_slowness
 from actr_parse.reading.model.definition import ReadingModel
 from actr_parse.reading.task import Task
@@ -21,10 +25,13 @@ class Observations:
     """`table` is sorted by item and reader. `readers` is 0 unless the fit is hierarchical.
 
     Its columns are `item` (a number from 0), `reader` (-1 for none), `first_row`, `last_row`,
-    `rt`, `se` (0 where it is not used) and `condition`.
+    `rt`, `se` (0 where it is not used) and `condition`. Their predictions are `weights @ ms`, from
+    the words' ms. If they are `averaged` over items, `table` has the place of each in its first.
     """
 
     table: pd.DataFrame
+    weights: csr_array
+    averaged: bool
     trials: bool
     readers: int
     sigma_ms: float | None
@@ -36,7 +43,16 @@ class Observations:
             return f"log-normal single trials{readers}"
         residual = "estimated" if self.sigma_ms is None else f"of {self.sigma_ms:g} ms"
         weights = ", weighted by their standard errors" if self.table["se"].any() else ""
-        return f"normal means with a residual SD {residual}{weights}"
+        over = " over items" * self.averaged
+        return f"normal means{over} with a residual SD {residual}{weights}"
+
+    def weights_of(self, table: pd.DataFrame) -> csr_array:
+        """For some rows of `self.table`."""
+        return self.weights if table is self.table else self.weights[table.index.to_numpy()]
+
+    @property
+    def fitted_words(self) -> np.ndarray:
+        return self.weights.sum(axis=0) > 0
 
     def fingerprint(self, words: pd.DataFrame) -> str:
         """Equal for two fits only if they are of the same times on the same words."""
@@ -47,15 +63,60 @@ class Observations:
         return hashlib.sha256(self.table["se"].to_numpy(float).round(6).tobytes()).hexdigest()
 
 
-def with_base_speed(model: ReadingModel, times: ReadingTimes) -> ReadingModel:
-    """Readers vary around an average base speed, so a hierarchical fit must estimate one.
+@dataclass(frozen=True)
+class DataSet:
+    """Reading times, and the model in front of their text."""
 
-    A model that fits none of its base durations gains `slowness`, a factor on all of them.
+    name: str
+    task: Task
+    times: ReadingTimes
+    observations: Observations
+
+    @classmethod
+    def of(cls, task: Task, times: ReadingTimes, name: str = "", all_words: bool = False) -> Self:
+        return cls(name, task, times, choose_observations(task, times, all_words))
+
+    @property
+    def long_passages(self) -> bool:
+        return self.task.model.reads_passages
+
+    def without_readers(self) -> Self:
+        """The same trials, as if one reader had made them all."""
+        table = self.observations.table.assign(reader=-1)
+        return replace(self, observations=replace(self.observations, table=table, readers=0))
+
+
+def _readers(table: pd.DataFrame) -> int:
+    """How many readers get effects of their own."""
+    count = table["subject"].nunique() if "subject" in table and "cell" not in table else 0
+    return count if count > 1 else 0
+
+
+def model_to_fit(
+    model: ReadingModel, times: Sequence[ReadingTimes], free: Sequence[str] | None = None
+) -> ReadingModel:
+    """The model with what these data need it to estimate, or with only `free` to estimate.
+
+    Readers vary around an average base speed, and data sets differ in theirs. A model that cannot
+    fit that gains `slowness`, a factor on every duration. A residual is one set's own.
     """
-    readers = times.observations.get("subject", pd.Series()).nunique()
-    if readers < 2 or SLOWNESS in model.parameters or set(model.free) & set(BASE_DURATIONS):
-        return model
-    return with_slowness(model)
+    if free is not None and not free:
+        raise InputError(f"--free names no parameter. These have priors: {', '.join(model.free)}.")
+    if len(times) > 1 and model.likelihood.sigma_ms is not None:
+        say(
+            f"Each data set gets a residual of its own, in place of the sigma_ms of '{model.name}'."
+        )
+        model = model.extend(likelihood={"sigma_ms": None})
+    if free is None or SLOWNESS in free:
+        varying = [p for p in model.parameters.values() if p.varies and not p.is_probability]
+        needs_pace = len(times) > 1 and not varying
+        has_readers = any(_readers(own.observations) for own in times)
+        needs_base = has_readers and not varying and not set(model.free) & set(BASE_DURATIONS)
+        if (needs_pace or needs_base or free) and SLOWNESS not in model.parameters:
+            model = with_slowness(model)
+        if needs_pace and SLOWNESS in model.free:
+            model = model.with_parameter(SLOWNESS, varies="data set")
+    return model if free is None else model.with_free(free)
 
 
 def _exclusions(task: Task) -> dict[str, np.ndarray]:
@@ -87,19 +148,24 @@ def choose_observations(task: Task, times: ReadingTimes, all_words: bool = False
             f"({'; '.join(_exclusions(task))}). Use --all-words."
         )
 
+    averaged = "cell" in table
+    weights = _region_sums(table, len(task.words))
+    if averaged:
+        table, weights = _cell_means(table, weights)
     place = [column for column in ("first_row", "last_row", "condition") if column in table]
     has_se = "se" in table and bool(table["se"].notna().any())
     trials = "subject" in table or (not has_se and bool(table.duplicated(place).any()))
-    readers = table["subject"].nunique() if "subject" in table else 0
+    readers = _readers(table)
     if readers > MAX_READERS:
         raise InputError(f"{readers} readers are more than the limit of {MAX_READERS}: fit means.")
     sigma_ms = None if trials else task.model.likelihood.sigma_ms
     # A fixed SD on a continuous text is the first paper's likelihood, which has no weights.
     weighted = has_se and not trials and not (continuous and sigma_ms is not None)
+    table = table.reset_index(drop=True)
     chosen = pd.DataFrame(
         {
             "item": pd.factorize(task.words["item"])[0][table["first_row"]],
-            "reader": np.unique(table["subject"], return_inverse=True)[1] if readers > 1 else -1,
+            "reader": np.unique(table["subject"], return_inverse=True)[1] if readers else -1,
             "first_row": table["first_row"],
             "last_row": table["last_row"],
             "rt": table["rt"].astype(float),
@@ -107,5 +173,30 @@ def choose_observations(task: Task, times: ReadingTimes, all_words: bool = False
             "se": table["se"].fillna(table["se"].max()) if weighted else 0.0,
             "condition": table["condition"].fillna("") if "condition" in table else "",
         }
-    ).sort_values(["item", "reader", "first_row", "last_row", "rt"], ignore_index=True)
-    return Observations(chosen, trials, readers if readers > 1 else 0, sigma_ms, left_out)
+    ).sort_values(["item", "reader", "first_row", "last_row", "rt"])
+    weights, chosen = weights[chosen.index.to_numpy()], chosen.reset_index(drop=True)
+    return Observations(chosen, weights, averaged, trials, readers, sigma_ms, left_out)
+
+
+def _region_sums(table: pd.DataFrame, words: int) -> csr_array:
+    first = table["first_row"].to_numpy()
+    sizes = table["last_row"].to_numpy() - first + 1
+    starts = np.r_[0, sizes.cumsum()]
+    columns = np.arange(starts[-1]) + np.repeat(first - starts[:-1], sizes)
+    return csr_array((np.ones(len(columns)), columns, starts), shape=(len(table), words))
+
+
+def _cell_means(table: pd.DataFrame, sums: csr_array) -> tuple[pd.DataFrame, csr_array]:
+    """Each cell's mean over its items' means, and the weights that predict it.
+
+    Fitted item by item, a model whose effects fall on the wrong items would shrink them all.
+    """
+    table = table.assign(number=np.arange(len(table)))
+    how = {"number": "first", "condition": "first", "rt": "mean", "se": "mean"}
+    how = {name: way for name, way in how.items() if name in table}
+    items = table.groupby(["cell", "first_row", "last_row"], as_index=False).agg(how)
+    groups = items.groupby("cell")
+    cells = groups.agg(how | {"first_row": "first", "last_row": "first"})
+    shares = 1 / groups["rt"].transform("size")
+    means = csr_array((shares, (groups.ngroup(), items["number"])), (len(cells), len(table)))
+    return cells if "se" in cells else cells.assign(se=groups["rt"].sem()), means @ sums

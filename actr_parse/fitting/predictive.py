@@ -1,18 +1,17 @@
 """What a posterior predicts: words, regions, replicated data sets and left-out observations."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from actr_parse.arrays import Floats
-from actr_parse.data.observed import ReadingTimes, covered
 from actr_parse.data.text import KEYS
-from actr_parse.fitting.engines import Engine, region_sums
+from actr_parse.fitting.engines import Engine
 from actr_parse.fitting.libraries import arviz_data, az, quietly
 from actr_parse.fitting.likelihood import pointwise
-from actr_parse.fitting.problem import Problem
+from actr_parse.fitting.problem import Share
 from actr_parse.fitting.sampling import Sample
 
 INTERVAL = (2.5, 97.5)
@@ -25,40 +24,37 @@ REGION = ["first_row", "last_row", "condition"]
 Replicates = Iterator[tuple[Floats, Floats]]
 
 
-def replicate(
-    problem: Problem, engine: Engine, values: Floats, rng: np.random.Generator
-) -> Replicates:
+def replicate(engine: Engine, values: Floats, rng: np.random.Generator) -> Replicates:
     """For each row of `values` in turn, the expected times and a data set drawn around them."""
-    table = problem.observations.table
+    share = engine.share
+    table = share.observations.table
     se, step = table["se"].to_numpy(), max(1, MAX_DENSITIES // len(table))
     for some in np.split(values, range(step, len(values), step)):
-        for means, sigma in zip(
-            engine.observations(some, table), problem.sigmas(some), strict=True
-        ):
+        for means, sigma in zip(engine.observations(some, table), share.sigmas(some), strict=True):
             noise = rng.normal(size=len(table))
-            if problem.observations.trials:
+            if share.observations.trials:
                 yield means, means * np.exp(sigma * noise - sigma**2 / 2)
             else:
                 yield means, means + np.hypot(sigma, se) * noise
 
 
-def word_table(problem: Problem, times: ReadingTimes, ms: Floats) -> pd.DataFrame:
+def word_table(share: Share, ms: Floats) -> pd.DataFrame:
     """A row per word, from `ms` (draws, words). A word inside a longer region has no own time."""
-    words = problem.task.words[KEYS].reset_index(drop=True)
-    alone = times.observations.query("first_row == last_row")
+    words = share.task.words[KEYS].reset_index(drop=True)
+    alone = share.data.times.observations.query("first_row == last_row")
     low, high = np.percentile(ms, INTERVAL, axis=0)
     return words.assign(
         observed_ms=alone.groupby("first_row")["rt"].mean(),
         predicted_ms=ms.mean(axis=0),
         low_ms=low,
         high_ms=high,
-        fitted=covered(problem.observations.table, len(words)),
+        fitted=share.observations.fitted_words,
     )
 
 
-def region_table(problem: Problem, replicates: Replicates) -> pd.DataFrame:
+def region_table(share: Share, replicates: Replicates) -> pd.DataFrame:
     """A row per fitted word or region: means over the readers who read it."""
-    groups = problem.observations.table.groupby(REGION)
+    groups = share.observations.table.groupby(REGION)
     regions = groups["rt"].agg(n="size", observed_ms="mean").reset_index()
     number, n = groups.ngroup().to_numpy(), regions["n"].to_numpy()
     total, drawn = np.zeros(len(number)), []
@@ -66,7 +62,7 @@ def region_table(problem: Problem, replicates: Replicates) -> pd.DataFrame:
         total += means
         drawn.append(np.bincount(number, times) / n)
     low, high = np.percentile(drawn, INTERVAL, axis=0)
-    words = problem.task.words
+    words = share.task.words
     spelling = words["word"].tolist()
     spans = zip(regions["first_row"], regions["last_row"], strict=True)
     table = words[["item", "zone"]].iloc[regions["first_row"]].reset_index(drop=True)
@@ -79,10 +75,10 @@ def region_table(problem: Problem, replicates: Replicates) -> pd.DataFrame:
     )
 
 
-def accuracy(problem: Problem, predicted_ms: Floats) -> dict[str, float]:
+def accuracy(share: Share, predicted_ms: Floats) -> dict[str, float]:
     """Of the words' predictions against the fitted means. No reader's own effect is used."""
-    regions = problem.observations.table.groupby(REGION)["rt"].mean().reset_index()
-    observed, predicted = regions["rt"].to_numpy(), region_sums(predicted_ms, regions)
+    table = share.observations.table.assign(predicted=share.observations.weights @ predicted_ms)
+    observed, predicted = table.groupby(REGION)[["rt", "predicted"]].mean().to_numpy().T
     square = np.mean((observed - predicted) ** 2)
     with quietly():
         return {
@@ -93,14 +89,15 @@ def accuracy(problem: Problem, predicted_ms: Floats) -> dict[str, float]:
 
 
 def predictive_groups(
-    observed: Floats, prior: Replicates, posterior: Replicates
+    observed: Floats, prior: Replicates, posterior: Replicates, observations: int
 ) -> tuple[xr.Dataset, dict[str, xr.Dataset]]:
     """The mean, SD and percentiles of the data and of each replicated data set; and ArviZ's
-    predictive groups, which hold as many of those data sets as there is room for.
+    predictive groups, which hold as many of those data sets as there is room for in a fit
+    of so many `observations`.
     """
     checks = xr.Dataset(coords={"statistic": ["mean", "sd", *(f"{p}%" for p in PERCENTILES)]})
     kinds = {"observed": iter([(observed, observed)]), "prior": prior, "posterior": posterior}
-    room, groups = max(MIN_SAVED_SETS, MAX_SAVED_TIMES // len(observed)), {}
+    room, groups = max(MIN_SAVED_SETS, MAX_SAVED_TIMES // observations), {}
     for name, sets in kinds.items():
         rows, kept = [], []
         with np.errstate(all="ignore"):
@@ -115,19 +112,20 @@ def predictive_groups(
     return checks, groups
 
 
-def _densities(problem: Problem, engine: Engine, values: Floats, table: pd.DataFrame) -> Floats:
-    means, sigmas = engine.observations(values, table), problem.sigmas(values)
+def _densities(engine: Engine, values: Floats, table: pd.DataFrame) -> Floats:
+    means, sigmas = engine.observations(values, table), engine.share.sigmas(values)
     rt, se = np.array(table["rt"]), np.array(table["se"])
-    return pointwise(rt, means, se, sigmas, problem.observations.trials)
+    return pointwise(rt, means, se, sigmas, engine.share.observations.trials)
 
 
-def log_likelihood(problem: Problem, engine: Engine, sample: Sample) -> xr.Dataset | None:
+def log_likelihood(engines: Sequence[Engine], sample: Sample) -> xr.Dataset | None:
     """Every observation's log density at every draw, unless that is too much to keep."""
-    table, (chains, draws, _) = problem.observations.table, sample.values.shape
-    if chains * draws * len(table) > MAX_DENSITIES:
+    tables, (chains, draws, _) = [e.share.observations.table for e in engines], sample.values.shape
+    if chains * draws * sum(map(len, tables)) > MAX_DENSITIES:
         return None
-    densities = _densities(problem, engine, sample.thinned(chains * draws), table)
-    shaped = densities.reshape(chains, draws, -1).astype(np.float32)
+    values = sample.thinned(chains * draws)
+    parts = [_densities(e, values, table) for e, table in zip(engines, tables, strict=True)]
+    shaped = np.hstack(parts).reshape(chains, draws, -1).astype(np.float32)
     return xr.Dataset({"rt": (("chain", "draw", "observation"), shaped)})
 
 
@@ -152,11 +150,11 @@ def leave_one_out(densities: Floats, efficiency: float) -> Floats:
     return found
 
 
-def psis_loo(problem: Problem, engine: Engine, sample: Sample, efficiency: float) -> xr.Dataset:
+def psis_loo(engine: Engine, sample: Sample, efficiency: float) -> xr.Dataset:
     """`leave_one_out` for every observation, a slice of the data at a time."""
-    table, values = problem.observations.table, sample.thinned(LOO_DRAWS)
+    table, values = engine.share.observations.table, sample.thinned(LOO_DRAWS)
     step = MAX_DENSITIES // LOO_DRAWS
     slices = (table.iloc[start : start + step] for start in range(0, len(table), step))
-    parts = [leave_one_out(_densities(problem, engine, values, own), efficiency) for own in slices]
+    parts = [leave_one_out(_densities(engine, values, own), efficiency) for own in slices]
     elpd, pareto_k = np.concatenate(parts, axis=1)
     return xr.Dataset({"elpd": ("observation", elpd), "pareto_k": ("observation", pareto_k)})

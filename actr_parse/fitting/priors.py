@@ -14,6 +14,8 @@ from actr_parse.fitting.libraries import INTERPRETED, interpreted, pm, quietly
 DISTRIBUTIONS = frozenset(pm.distributions.continuous.__all__) - {
     "Flat", "HalfFlat", "Interpolated", "PolyaGamma",
 }  # fmt: skip
+# Experiments' paces are expected to differ by about a third, and their odds by a factor of three.
+POOL_SCALE_LOG, POOL_SCALE_LOGIT, POOL_DEGREES = 0.3, 1.0, 6
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,47 @@ class Prior:
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
         with quietly():
             return pm.draw(self.variable(count), random_seed=rng, mode=INTERPRETED)
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Experiments' values of one parameter, normal around `centre` on the log or logit scale.
+
+    Their variance has a scaled inverse chi-squared prior and is integrated out, which leaves a
+    multivariate t. Sampled, the variance of three values would make a funnel.
+    """
+
+    centre: str
+    members: tuple[str, ...]
+    logit: bool
+
+    @property
+    def scale(self) -> float:
+        return POOL_SCALE_LOGIT if self.logit else POOL_SCALE_LOG
+
+    @property
+    def priors(self) -> list[Prior]:
+        """Flat ones, which give the members their range; `log_density` does the rest."""
+        flat = ("Uniform", (("lower", 0.0), ("upper", 1.0))) if self.logit else ("HalfFlat", ())
+        return [Prior(name, *flat) for name in self.members]
+
+    def __str__(self) -> str:
+        return f"pooled around {self.centre}, on the {'logit' if self.logit else 'log'} scale"
+
+    def _link(self, values: Any) -> Any:
+        return np.log(values) - np.log(1 - values) if self.logit else np.log(values)
+
+    def log_density(self, centre: Any, members: Any) -> Any:
+        """Up to a constant. Takes tensors or arrays."""
+        squares = (((self._link(members) - self._link(centre)) / self.scale) ** 2).sum()
+        stretch = np.log(members * (1 - members) if self.logit else members).sum()
+        return -(POOL_DEGREES + len(self.members)) / 2 * np.log(POOL_DEGREES + squares) - stretch
+
+    def draw(self, centres: Floats, rng: np.random.Generator) -> Floats:
+        """A row for each member, and a column for each of `centres`."""
+        sds = self.scale * np.sqrt(POOL_DEGREES / rng.chisquare(POOL_DEGREES, len(centres)))
+        linked = rng.normal(self._link(centres), sds, (len(self.members), len(centres)))
+        return 1 / (1 + np.exp(-linked)) if self.logit else np.exp(linked)
 
 
 def gamma(name: str, alpha: float, beta: float) -> Prior:

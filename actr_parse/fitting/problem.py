@@ -1,5 +1,7 @@
 """A reading model, its priors and the observations: everything that defines a posterior."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -9,28 +11,29 @@ from actr_parse.arrays import Floats
 from actr_parse.errors import InputError
 from actr_parse.fitting.density import (
     READER_SDS,
+    Evidence,
     LogDensity,
     log_multipliers,
     space,
 )
 from actr_parse.fitting.likelihood import Batch, Design, pack
-from actr_parse.fitting.observations import Observations
-from actr_parse.fitting.priors import Prior, gamma, read_prior
+from actr_parse.fitting.observations import DataSet
+from actr_parse.fitting.priors import Pool, Prior, gamma, read_prior
 from actr_parse.fitting.sharing import split
-from actr_parse.reading.fitted import RESIDUAL
+from actr_parse.reading.fitted import RESIDUAL, in_data_set
+from actr_parse.reading.model.definition import ReadingModel
 from actr_parse.reading.model.settings import PYACTR_NUMBERS
 from actr_parse.reading.schedule.times import in_batches
-from actr_parse.reading.task import Task
 
 # These vanish at 0, which keeps a scale's posterior out of the funnel there.
 RESIDUAL_MS = gamma(RESIDUAL, 2, 0.02)
 RESIDUAL_LOG = gamma("sigma_log", 2, 5)
 READER_PRIORS = (gamma(READER_SDS[0], 3, 8), gamma(READER_SDS[1], 3, 12))
+UNUSED = "a value that another data set uses"
 NO_READERS = np.zeros((2, 0))
 
 
-def model_priors(task: Task) -> list[Prior]:
-    model = task.model
+def model_priors(model: ReadingModel) -> list[Prior]:
     if not model.free:
         raise InputError(f"Model '{model.name}' has no parameter with a prior: nothing to fit.")
     for prior in (RESIDUAL_MS, RESIDUAL_LOG, *READER_PRIORS):
@@ -44,36 +47,57 @@ def _by_family(priors: list[Prior]) -> tuple[Prior, ...]:
     return tuple(sorted(priors, key=lambda prior: prior.family))
 
 
-class Problem:
-    """A vector of `values` has an entry per prior, then the readers' effects (see `likelihood`).
+def _residual(data: DataSet) -> Prior:
+    return RESIDUAL_LOG if data.observations.trials else RESIDUAL_MS
 
-    A `point` is the same on the scale that is sampled.
-    """
 
-    def __init__(self, task: Task, observations: Observations, simulated: bool = False) -> None:
-        self.task, self.observations, self.readers = task, observations, observations.readers
-        self.residual = RESIDUAL_LOG if observations.trials else RESIDUAL_MS
-        own = model_priors(task)
-        others = [self.residual] if observations.sigma_ms is None else []
-        if self.readers:
-            # A latency factor of each reader's own would need a simulation of each reader.
-            others += READER_PRIORS[1:] if simulated else READER_PRIORS
-        self.reported = [prior.name for prior in own + others]
-        self.priors = (
-            _by_family(own) + _by_family(others) if simulated else _by_family(own + others)
-        )
-        self.names = [prior.name for prior in self.priors]
-        self.space = space(_by_family(own), _by_family(others)) if simulated else space(self.priors)
+def _for_each(prior: Prior, sets: Sequence[DataSet]) -> list[Prior]:
+    return [replace(prior, name=in_data_set(prior.name, data.name)) for data in sets]
+
+
+def _by_data_set(model: ReadingModel, sets: Sequence[DataSet]) -> tuple[list[Prior], list[Pool]]:
+    """The model's priors. Where a parameter varies, two or more experiments are pooled."""
+    experiments = [data for data in sets if not data.long_passages]
+    priors, pools = [], []
+    for prior in model_priors(model):
+        parameter = model.parameters[prior.name]
+        if not parameter.varies or len(sets) == 1:
+            priors.append(prior)
+        elif len(experiments) < 2:
+            priors += _for_each(prior, sets)
+        else:
+            members = tuple(in_data_set(prior.name, data.name) for data in experiments)
+            pools.append(Pool(prior.name, members, parameter.is_probability))
+            passages = _for_each(prior, [data for data in sets if data.long_passages])
+            priors += [prior, *pools[-1].priors, *passages]
+    return priors, pools
+
+
+class Share:
+    """One data set's share of a problem: what it makes of the problem's vectors of values."""
+
+    def __init__(self, data: DataSet, names: list[str], readers: range) -> None:
+        self.data, self.task, self.observations = data, data.task, data.observations
+        self.names, self.readers, self.residual = names, readers, _residual(data).name
+        self.places = {
+            name: names.index(known)
+            for name in (*self.task.model.free, self.residual)
+            for known in (name, in_data_set(name, data.name))  # the second, where there are both
+            if known in names
+        }
 
     @cached_property
     def batches(self) -> list[Batch]:
         """The observed items: one by one if readers differ, since each reads their own choice."""
-        schedule = self.task.schedule()
-        passages = [self.task.passages[item] for item in self.observations.table["item"].unique()]
+        schedule, fitted = self.task.schedule(), self.observations.fitted_words
+        passages = [rows for rows in self.task.passages if fitted[rows.start : rows.stop].any()]
         if self.readers:
             varying, groups = schedule.names.index("latency_factor"), [[rows] for rows in passages]
         else:
-            varying, groups = None, in_batches(passages)
+            varying, groups = (
+                None,
+                [passages] if self.observations.averaged else in_batches(passages),
+            )
         return [
             Batch(np.concatenate(group), *split(schedule.tape_of(group), varying))
             for group in groups
@@ -81,17 +105,80 @@ class Problem:
 
     def design(self, table: pd.DataFrame | None = None) -> Design:
         """For all observations, or for some rows of their table."""
-        known = PYACTR_NUMBERS | self.task.model.values()
+        observations, known = self.observations, PYACTR_NUMBERS | self.task.model.values()
         theta = {name: known[name] for name in self.task.schedule().names}
-        theta |= dict.fromkeys(READER_SDS, 1.0)
-        theta[self.residual.name] = self.observations.sigma_ms or 1.0
-        table = self.observations.table if table is None else table
-        return pack(self.batches, table, theta, self.names, self.observations.trials)
+        theta |= {UNUSED: 1.0, self.residual: observations.sigma_ms or 1.0}
+        used = {place: name for name, place in self.places.items()}
+        free = [used.get(place, UNUSED) for place in range(len(self.names))]
+        table = observations.table if table is None else table
+        weights = observations.weights_of(table)
+        return pack(self.batches, table, weights, theta, free, observations.trials)
+
+    def own_values(self, values: Floats) -> Floats:
+        """Rows of values without the other data sets' readers."""
+        shared, effects = np.split(values, [len(self.names)], axis=1)
+        return np.hstack(
+            [shared, *(part[:, self.readers] for part in np.split(effects, 2, axis=1))]
+        )
+
+    def model_values(self, values: Floats) -> dict[str, float]:
+        return {name: float(values[self.places[name]]) for name in self.task.model.free}
+
+    def sigmas(self, values: Floats) -> Floats:
+        """The residual SD of each row of values."""
+        if self.observations.sigma_ms is not None:
+            return np.full(len(values), self.observations.sigma_ms)
+        return values[:, self.places[self.residual]].copy()
+
+
+class Problem:
+    """A vector of `values` has an entry per prior, then the readers' effects (see `likelihood`).
+
+    A `point` is the same on the scale that is sampled. `own` names the model's own values, which
+    come first in a problem that is `simulated`.
+    """
+
+    def __init__(self, sets: Sequence[DataSet], simulated: bool = False) -> None:
+        self.sets, self.model = sets, replace(sets[0].task.model, reads_passages=False)
+        own, pools = _by_data_set(self.model, sets)
+        self.own, self.pools = [prior.name for prior in own], tuple(pools)
+        others = [
+            _for_each(_residual(data), [data])[0] if len(sets) > 1 else _residual(data)
+            for data in sets
+            if data.observations.sigma_ms is None
+        ]
+        ends = np.cumsum([data.observations.readers for data in sets]).tolist()
+        self.readers = ends[-1]
+        if self.readers:
+            # A latency factor of each reader's own would need a simulation of each reader.
+            others += READER_PRIORS[1:] if simulated else READER_PRIORS
+        self.reported = [prior.name for prior in own + others]
+        groups = (_by_family(own), _by_family(others)) if simulated else (_by_family(own + others),)
+        self.priors, self.space = sum(groups, ()), space(*groups)
+        self.names = [prior.name for prior in self.priors]
+        self.shares = [
+            Share(data, self.names, range(end - data.observations.readers, end))
+            for data, end in zip(sets, ends, strict=True)
+        ]
+
+    @property
+    def tables(self) -> list[pd.DataFrame]:
+        return [data.observations.table for data in self.sets]
+
+    def evidence(self, tables: Sequence[pd.DataFrame] | None = None) -> list[Evidence]:
+        """For all observations, or for some rows of each data set's table."""
+        return [
+            Evidence(share.design(table), np.array(share.readers, np.int64))
+            for share, table in zip(self.shares, tables or self.tables, strict=True)
+        ]
 
     def density(
-        self, compiled: bool, pooling: Floats = NO_READERS, table: pd.DataFrame | None = None
+        self,
+        compiled: bool,
+        pooling: Floats = NO_READERS,
+        tables: Sequence[pd.DataFrame] | None = None,
     ) -> LogDensity:
-        return LogDensity(self.priors, self.design(table), pooling, compiled)
+        return LogDensity(self.priors, self.pools, self.evidence(tables), pooling, compiled)
 
     def values(self, points: Floats, pooling: Floats = NO_READERS) -> Floats:
         """Rows of points as rows of values."""
@@ -104,32 +191,30 @@ class Problem:
         )
         for row, name in enumerate(READER_SDS):
             if name in self.names:
-                sd = shared[:, [self.names.index(name)]]
-                effects[row] = log_multipliers(next(scaled), sd, pooling[row])
+                effects[row] = next(scaled) * shared[:, [self.names.index(name)]] ** pooling[row]
+        for readers in filter(None, (share.readers for share in self.shares)):
+            effects[..., readers] = log_multipliers(effects[..., readers])
         return np.hstack([shared, *effects])
 
     def prior_values(self, count: int, rng: np.random.Generator) -> Floats:
-        shared = np.column_stack([prior.draw(count, rng) for prior in self.priors])
+        pooled = {name for pool in self.pools for name in pool.members}
+        drawn = {p.name: p.draw(count, rng) for p in self.priors if p.name not in pooled}
+        for pool in self.pools:
+            drawn.update(zip(pool.members, pool.draw(drawn[pool.centre], rng), strict=True))
+        shared = np.column_stack([drawn[name] for name in self.names])
         if not self.readers:
             return shared
         scores = rng.normal(size=(count, self.readers * len(set(READER_SDS) & set(self.names))))
         points = np.hstack([self.space.unconstrain(shared), scores])
         return self.values(points, np.ones((2, self.readers)))
 
-    def model_values(self, values: Floats) -> dict[str, float]:
-        return {name: float(values[self.names.index(name)]) for name in self.task.model.free}
-
-    def sigmas(self, values: Floats) -> Floats:
-        """The residual SD of each row of values."""
-        if self.observations.sigma_ms is not None:
-            return np.full(len(values), self.observations.sigma_ms)
-        return values[:, self.names.index(self.residual.name)].copy()
-
     def first_guess(self, prior_points: Floats) -> Floats:
         """The model file's own values as a point, where they lie within their priors."""
-        known = self.task.model.values()
+        known = self.model.values()
+        values = np.array([known.get(name, np.nan) for name in self.names])
+        for share in self.shares:
+            for name in self.model.free:
+                values[share.places[name]] = share.task.model.values()[name]
         with np.errstate(all="ignore"):
-            point = self.space.unconstrain(np.array([[known.get(n, np.nan) for n in self.names]]))[
-                0
-            ]
+            point = self.space.unconstrain(values[None])[0]
         return np.where(np.isfinite(point), point, np.median(prior_points, axis=0))

@@ -12,8 +12,9 @@ import xarray as xr
 from actr_parse.arrays import Floats
 from actr_parse.data.tables import write_table
 from actr_parse.files import StrPath, sha256
-from actr_parse.reading.fitted import RESIDUAL, read_summary, stored_file
+from actr_parse.reading.fitted import RESIDUAL, read_summary, reading_draws, stored_file
 from actr_parse.reading.model.definition import ReadingModel, load_model
+from actr_parse.reading.model.schema import IN_PASSAGES
 
 SAVED_DRAWS = 200
 HIGH_PARETO_K = 0.7
@@ -34,11 +35,23 @@ def _plain(value: Any) -> Any:
     return None if isinstance(value, float) and not np.isfinite(value) else value
 
 
+def _observed(summary: dict[str, Any]) -> str:
+    return f"{summary['observations']:,} observations: {summary['likelihood']}"
+
+
+def _scored(summary: dict[str, Any]) -> str:
+    figures = {name: np.nan if x is None else x for name, x in summary["accuracy"].items()}
+    return "{}R² {r2:.3f}, correlation {correlation:.3f}, RMSE {rmse_ms:.1f} ms.".format(
+        "Cross-validated " if figures["cross_validated"] else "", **figures
+    )
+
+
 @dataclass(frozen=True, repr=False)
-class Fit:
+class FitRecord:
     """`summary` is summary.json, and `model` has the posterior means as its values.
 
-    `predictions` has a row per word, and `regions` one per fitted word or region.
+    `predictions` has a row per word, and `regions` one per fitted word or region. In a fit of
+    several data sets both have a column `data_set`.
     """
 
     summary: dict[str, Any]
@@ -48,19 +61,17 @@ class Fit:
     groups: dict[str, xr.Dataset]
 
     def __repr__(self) -> str:
-        summary, accuracy = self.summary, self.summary["accuracy"]
+        summary = self.summary
         table = self.parameters.drop(columns="prior").astype(float)
-        formats = {"r_hat": "{:.3f}".format} | dict.fromkeys(
-            ("ess_bulk", "ess_tail"), "{:.0f}".format
-        )
-        figures = {name: np.nan if value is None else value for name, value in accuracy.items()}
+        formats = {"r_hat": "{:.3f}".format, "prior_overlap": "{:.2f}".format}
+        formats |= dict.fromkeys(("ess_bulk", "ess_tail"), "{:.0f}".format)
+        sets = summary.get("data_sets", {})
+        data = f"{len(sets)} data sets" if sets else _observed(summary)
+        scores = [f"{name}, {_observed(own)}. {_scored(own)}" for name, own in sets.items()]
         lines = [
-            f"Model '{summary['model']}', {summary['observations']:,} observations: "
-            f"{summary['likelihood']}.",
+            f"Model '{summary['model']}', {data}.",
             table.to_string(float_format="{:.4g}".format, formatters=formats),
-            "{}R² {r2:.3f}, correlation {correlation:.3f}, RMSE {rmse_ms:.1f} ms.".format(
-                "Cross-validated " if accuracy["cross_validated"] else "", **figures
-            ),
+            *(scores or [_scored(summary)]),
             *summary["notes"],
             "Converged." if self.converged else f"NOT CONVERGED. {' '.join(summary['problems'])}",
         ]
@@ -69,6 +80,22 @@ class Fit:
     @property
     def converged(self) -> bool:
         return self.summary["converged"]
+
+    @property
+    def data_sets(self) -> dict[str, Self]:
+        """In a fit of several data sets, the fit with each one's own tables, scores and checks."""
+        views, start = {}, 0
+        for name, own in self.summary.get("data_sets", {}).items():
+            chosen = {"observation": slice(start, start := start + own["observations"])}
+            groups = {k: g.isel(chosen, missing_dims="ignore") for k, g in self.groups.items()}
+            groups["checks"] = groups["checks"].sel(data_set=name, drop=True)
+            summary = {key: entry for key, entry in self.summary.items() if key != "data_sets"}
+            tables = {
+                key: rows[rows["data_set"] == name].drop(columns="data_set").reset_index(drop=True)
+                for key, rows in ((key, getattr(self, key)) for key in TABLES)
+            }
+            views[name] = replace(self, summary=summary | own, groups=groups, **tables)
+        return views
 
     @property
     def parameters(self) -> pd.DataFrame:
@@ -106,12 +133,15 @@ class Fit:
     @property
     def replicates(self) -> dict[str, Floats]:
         """The percentiles 1 to 99 of the data, and of data sets drawn from prior and posterior."""
-        sets = {str(name): rows.to_numpy()[:, 2:] for name, rows in self.groups["checks"].items()}
+        checks = self.groups["checks"].isel(data_set=0, missing_dims="ignore")
+        sets = {str(name): rows.to_numpy()[:, 2:] for name, rows in checks.items()}
         return sets | {"observed": sets["observed"][0]}
 
     @property
     def checks(self) -> pd.DataFrame:
         """Statistics of the data in ms, beside their 95% ranges in replicated data sets."""
+        if views := self.data_sets:
+            return pd.concat({name: own.checks for name, own in views.items()}, names=["data_set"])
         checks = self.groups["checks"].sel(statistic=CHECKED)
         columns = {"observed": checks["observed"].to_numpy()[0]}
         for name in ("prior", "posterior"):
@@ -128,8 +158,8 @@ class Fit:
         (folder / "posterior.nc").write_bytes(image)
         for name, table in tables.items():
             write_table(table.round(4), folder / f"{name}.csv")
-        draws = pd.DataFrame({name: chains.ravel() for name, chains in self.draws.items()})
-        draws = draws.filter([*self.model.free, RESIDUAL])
+        read = [name + kind for kind in ("", IN_PASSAGES) for name in (*self.model.free, RESIDUAL)]
+        draws = reading_draws(self.draws, self.summary).filter(read)
         kept = np.linspace(0, len(draws), min(SAVED_DRAWS, len(draws)), endpoint=False)
         write_table(draws.iloc[kept.astype(int)], folder / "draws.csv")
         (folder / "model.toml").write_text(self.model.to_toml(), encoding="utf-8")
@@ -148,6 +178,6 @@ class Fit:
             groups = {name: node.to_dataset().load() for name, node in tree.children.items()}
         tables = [groups.pop(name).to_dataframe().reset_index(drop=True) for name in TABLES]
         model = load_model(stored_file(path, summary, "model.toml"))
-        model = replace(model, name=summary["model"], stored=True)
+        model = replace(model, name=summary["model"], stored=model.file)
         model = model.as_fitted(summary["memory"], summary["converged"])
         return cls(summary, model, tables[0], tables[1], groups)

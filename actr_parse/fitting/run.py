@@ -1,5 +1,6 @@
 """A whole fit: by the recorded schedule where pyactr confirms it, and otherwise by simulation."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,15 +8,16 @@ from threadpoolctl import threadpool_limits
 
 from actr_parse.arrays import Floats
 from actr_parse.fitting import quick, simulation
-from actr_parse.fitting.engines import Engine, Recorded, Simulated
+from actr_parse.fitting.engines import Engine, Recorded
 from actr_parse.fitting.libraries import quietly
 from actr_parse.fitting.modes import find_modes
 from actr_parse.fitting.nuts import sample_nuts
-from actr_parse.fitting.observations import Observations
-from actr_parse.fitting.problem import Problem, model_priors
+from actr_parse.fitting.observations import DataSet
+from actr_parse.fitting.problem import Problem, Share, model_priors
 from actr_parse.fitting.sampling import LOOSE, STRICT, Sample, SamplerSettings, Standard
 from actr_parse.progress import say
-from actr_parse.reading.task import NeedsSimulation, Task
+from actr_parse.reading.model.definition import ReadingModel
+from actr_parse.reading.task import NeedsSimulation
 
 PRIOR_QUANTILES = (0.03, 0.35, 0.65, 0.97)
 POSTERIOR_CHECKS = 4
@@ -23,10 +25,10 @@ POSTERIOR_CHECKS = 4
 
 @dataclass(frozen=True)
 class Run:
-    """`refits` has the values of each cross-validation fold, if that was asked for."""
+    """Each data set has an engine. `refits` has the values of each cross-validation fold."""
 
     problem: Problem
-    engine: Engine
+    engines: Sequence[Engine]
     sample: Sample
     refits: Floats | None
     method: str
@@ -35,19 +37,19 @@ class Run:
     notes: list[str]
 
 
-def spread_over_priors(task: Task, rng: np.random.Generator) -> list[dict[str, float]]:
+def spread_over_priors(model: ReadingModel, rng: np.random.Generator) -> list[dict[str, float]]:
     """A Latin square: each parameter takes a low, two middle and a high value of its prior."""
     columns = {
         prior.name: rng.permutation(np.quantile(prior.draw(500, rng), PRIOR_QUANTILES))
-        for prior in model_priors(task)
+        for prior in model_priors(model)
     }
     rows = range(len(PRIOR_QUANTILES))
     return [{name: float(column[row]) for name, column in columns.items()} for row in rows]
 
 
-def spread_over_posterior(problem: Problem, sample: Sample) -> list[dict[str, float]]:
+def spread_over_posterior(share: Share, sample: Sample) -> list[dict[str, float]]:
     """A central draw and the outermost ones, each as its most unusual reader has it."""
-    rows, count = sample.thinned(1000), len(problem.names)
+    rows, count = share.own_values(sample.thinned(1000)), len(share.names)
     scores = (rows[:, :count] - rows[:, :count].mean(axis=0)) / (
         rows[:, :count].std(axis=0) + 1e-99
     )
@@ -55,22 +57,22 @@ def spread_over_posterior(problem: Problem, sample: Sample) -> list[dict[str, fl
     while len(chosen) < POSTERIOR_CHECKS:
         distances = ((scores[:, None] - scores[chosen]) ** 2).sum(axis=2)
         chosen.append(distances.min(axis=1).argmax())
-    spread = [problem.task.model.values(problem.model_values(rows[i])) for i in chosen]
-    if problem.readers and "latency_factor" in spread[0]:
+    spread = [share.task.model.values(share.model_values(rows[i])) for i in chosen]
+    if share.readers and "latency_factor" in spread[0]:
         for values, i, extreme in zip(spread[1:], chosen[1:], (min, max, max), strict=True):
-            values["latency_factor"] *= np.exp(extreme(rows[i, count : count + problem.readers]))
+            values["latency_factor"] *= np.exp(extreme(rows[i, count : count + len(share.readers)]))
     return spread
 
 
 def _by_schedule(
     problem: Problem, spread: list[dict[str, float]], settings: SamplerSettings, validate: bool
 ) -> Run:
-    engine = Recorded(problem)
-    before_ms = problem.task.check(spread)
+    engines = [Recorded(share) for share in problem.shares]
+    errors_ms = [share.task.check(spread) for share in problem.shares]
     with quietly():
         modes = find_modes(problem, np.random.default_rng(settings.seed), compiled=True)
         sample = sample_nuts(problem, modes, settings)
-    after_ms = problem.task.check(spread_over_posterior(problem, sample))
+    errors_ms += [s.task.check(spread_over_posterior(s, sample)) for s in problem.shares]
     with quietly():
         refits = quick.refits(problem, modes, True, settings.cores) if validate else None
     notes = []
@@ -79,39 +81,40 @@ def _by_schedule(
     if len(modes.points) > 1:
         notes.append(f"The posterior has {len(modes.points)} peaks; the chains shared them out.")
     method = "NUTS on the recorded schedule"
-    return Run(problem, engine, sample, refits, method, STRICT, max(before_ms, after_ms), notes)
+    return Run(problem, engines, sample, refits, method, STRICT, max(errors_ms), notes)
 
 
-def _by_simulation(engine: Simulated, settings: SamplerSettings, validate: bool, why: str) -> Run:
-    problem, notes = engine.problem, [why]
-    if len(engine.seeds) > 1:
+def _by_simulation(
+    job: simulation.SimulatedFit, settings: SamplerSettings, validate: bool, why: str
+) -> Run:
+    problem, engines, notes = job.problem, job.engines, [why]
+    if len(job.seeds) > 1:
         notes.append(
-            f"Runs are noisy, so each prediction is the mean of {len(engine.seeds)}, with the same "
+            f"Runs are noisy, so each prediction is the mean of {len(job.seeds)}, with the same "
             "seeds at every parameter value. The posterior omits the Monte Carlo error of that "
             "mean: compare a fit with another --seed."
         )
     if problem.readers:
         notes.append("In a fit by simulation readers vary in slowness, but not in latency_factor.")
-    modes = simulation.simulated_modes(engine, settings)
-    sample = simulation.sample_simulated(engine, modes, settings)
+    modes = simulation.simulated_modes(job, settings)
+    sample = simulation.sample_simulated(job, modes, settings)
     refits = None
     if validate:
-        tables = quick.training_tables(problem.observations)
-        refits = simulation.simulated_refits(engine, modes[0], tables, settings.cores)
-    return Run(problem, engine, sample, refits, "DEMetropolisZ on pyactr runs", LOOSE, None, notes)
+        tables = quick.training_tables(problem)
+        refits = simulation.simulated_refits(job, modes[0], tables, settings.cores)
+    return Run(problem, engines, sample, refits, "DEMetropolisZ on pyactr runs", LOOSE, None, notes)
 
 
 @threadpool_limits.wrap(limits=1)  # the chains have the cores, and sums must not depend on them
 def run_fit(
-    task: Task, observations: Observations, settings: SamplerSettings, cross_validate: bool = False
+    sets: Sequence[DataSet], settings: SamplerSettings, cross_validate: bool = False
 ) -> Run:
-    folds = len(quick.folds(observations)) if cross_validate else 0
-    spread = spread_over_priors(task, np.random.default_rng(settings.seed))
+    folds = len(quick.folds(sets)) if cross_validate else 0
+    spread = spread_over_priors(sets[0].task.model, np.random.default_rng(settings.seed))
     try:
-        return _by_schedule(Problem(task, observations), spread, settings, cross_validate)
+        return _by_schedule(Problem(sets), spread, settings, cross_validate)
     except NeedsSimulation as reason:
         why = f"Fitted by real simulation: {reason}."
         say(f"Fitting by real simulation: {reason}.")
-    problem = Problem(task, observations, simulated=True)
-    engine = simulation.start_simulation(problem, spread, settings, folds)
-    return _by_simulation(engine, settings, cross_validate, why)
+    job = simulation.start_simulation(sets, spread, settings, folds)
+    return _by_simulation(job, settings, cross_validate, why)

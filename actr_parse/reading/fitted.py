@@ -1,7 +1,7 @@
 """Reading with the parameters of a saved fit. Nothing here needs PyMC or ArviZ."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from statistics import NormalDist
@@ -15,12 +15,13 @@ from actr_parse.errors import InputError
 from actr_parse.files import StrPath, read_text, sha256
 from actr_parse.progress import say
 from actr_parse.reading.model.definition import ReadingModel, load_model
+from actr_parse.reading.model.schema import IN_PASSAGES
 from actr_parse.reading.model.settings import PYACTR_NUMBERS
 from actr_parse.reading.task import NeedsSimulation, Task
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # of a fit of several data sets; that of one is still written as 1
 RESIDUAL = "sigma_ms"
-SLOWNESS = "slowness"  # a factor on every duration, which a hierarchical fit may add to its model
+SLOWNESS = "slowness"  # a factor on every duration, which a fit may add to its model
 _REQUIRED = ("files", "model", "memory", "parameters", "converged", "observations_sha256", "loo")
 
 
@@ -33,9 +34,9 @@ def read_summary(folder: Path) -> dict[str, Any]:
         version = summary["format_version"]
     except (json.JSONDecodeError, RecursionError, KeyError, TypeError):
         raise InputError(f"{path}: damaged, or not the summary of a fit.") from None
-    if version != FORMAT_VERSION:
+    if version not in range(1, FORMAT_VERSION + 1):
         raise InputError(
-            f"{path}: fit format {version}; this release reads format {FORMAT_VERSION}. "
+            f"{path}: fit format {version}; this release reads up to {FORMAT_VERSION}. "
             "Upgrade actr-parse."
         )
     for key in _REQUIRED:
@@ -69,14 +70,49 @@ def _with_fitted_values(model: ReadingModel, fitted: ReadingModel) -> ReadingMod
                 f"{model.source}: no parameter '{name}', which the fit of '{fitted.name}' has. "
                 "Leave out --model to read with the fit's own model."
             )
-    return model.with_values({name: fitted.values()[name] for name in fitted.free})
+    values = {name: fitted.parameters[name].value for name in fitted.free}
+    return model.with_values(
+        values, {k: v for k, v in fitted.passage_values.items() if k in values}
+    )
+
+
+def in_data_set(parameter: str, data_set: str) -> str:
+    """The name of one data set's own value, in a fit of several."""
+    return f"{parameter}[{data_set}]"
+
+
+def reading_draws(draws: Mapping[str, Floats], summary: Mapping[str, Any]) -> pd.DataFrame:
+    """A fit's draws as `read` needs them: a column for sentences, and one for long passages.
+
+    Sentences get the experiments' pooled mean. Where nothing is pooled, each kind of text gets the
+    mean over the data sets of its kind, or over the others if there are none.
+    """
+    table = pd.DataFrame({name: values.ravel() for name, values in draws.items()})
+    sets = summary.get("data_sets", {})
+    for name in dict.fromkeys(column.partition("[")[0] for column in draws if "[" in column):
+        sentences, passages = (
+            table.filter([in_data_set(name, s) for s in sets if sets[s]["long_passages"] == kind])
+            for kind in (False, True)
+        )
+        if name not in table:
+            table[name] = (passages if sentences.empty else sentences).mean(axis=1)
+        if not sentences.empty and not passages.empty:
+            table[name + IN_PASSAGES] = passages.mean(axis=1)
+    return table[[name for name in table if "[" not in name]]
+
+
+def at_means(model: ReadingModel, draws: pd.DataFrame) -> ReadingModel:
+    """The model with the means of some `reading_draws` as its values."""
+    means = draws.mean()
+    passages = {k: means[k + IN_PASSAGES] for k in model.free if k + IN_PASSAGES in means}
+    return model.with_values({name: means[name] for name in model.free}, passages)
 
 
 def _from_fit(params: Any, model: ReadingModel | StrPath | None) -> ReadingModel:
     if hasattr(params, "summary"):
         summary, fitted = params.summary, params.model
-        draws = {name: values.ravel() for name, values in params.draws.items()}
-        table = pd.DataFrame(draws).iloc[:: max(1, len(next(iter(draws.values()))) // 200)]
+        table = reading_draws(params.draws, summary)
+        table = table.iloc[:: max(1, len(table) // 200)]
     else:
         summary = read_summary(Path(params))
         table = pd.read_csv(stored_file(Path(params), summary, "draws.csv"))

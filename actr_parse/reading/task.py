@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -20,6 +20,7 @@ from actr_parse.parsing.settings import ParserSettings
 from actr_parse.progress import say
 from actr_parse.reading.facts import gather_facts
 from actr_parse.reading.model.definition import ReadingModel, load_model, located
+from actr_parse.reading.model.schema import IN_PASSAGES
 from actr_parse.reading.model.settings import PYACTR_NUMBERS
 from actr_parse.reading.program import Program
 from actr_parse.reading.schedule.agreement import largest_difference_ms
@@ -43,6 +44,7 @@ Values = Mapping[str, float]
 
 class Task:
     def __init__(self, text: Text, model: ReadingModel, parser: Parser, parse: Parse) -> None:
+        model = replace(model, reads_passages=text.has_long_passages)
         self.text, self.model, self.parser, self.parse = text, model, parser, parse
         self.facts = gather_facts(text, parse, model, parser.memory)
         self.program = Program(model, self.facts)
@@ -83,7 +85,9 @@ class Task:
         elif self.model.draws is None:
             cause = "the model file has its fit's values, but only --params brings the draws"
         else:
-            return self.model.draws
+            draws = self.model.draws
+            others = draws.filter(like=IN_PASSAGES) if self.model.reads_passages else {}
+            return draws.assign(**{name.removesuffix(IN_PASSAGES): draws[name] for name in others})
         say(f"warning: {cause}, so there are no intervals.")
         return None
 

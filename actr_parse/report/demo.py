@@ -3,7 +3,7 @@
 import pandas as pd
 
 from actr_parse.analysis.garden_path import Contrasts
-from actr_parse.fitting.result import Fit
+from actr_parse.fitting.result import FitRecord
 from actr_parse.report import garden_path
 from actr_parse.report.fit import (
     convergence_alert,
@@ -43,7 +43,7 @@ def traced_events(paths: Contrasts) -> pd.DataFrame:
     return events.sort_values("start_ms", kind="stable")[columns].reset_index(drop=True)
 
 
-def demo_page(paths: Contrasts, trace: pd.DataFrame, fit: Fit) -> Page:
+def demo_page(paths: Contrasts, trace: pd.DataFrame, fit: FitRecord) -> Page:
     effects, profiles = garden_path.overview_sections(paths)
     timing, parse = garden_path.mechanism_sections(paths)
     estimates = result_section(fit)

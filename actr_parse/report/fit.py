@@ -1,6 +1,7 @@
 """The page that `fit` writes."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,24 +15,26 @@ from actr_parse.report.parse_view import explained, parse_section
 from actr_parse.report.reading import reading_section
 
 if TYPE_CHECKING:
-    from actr_parse.fitting.result import Fit
+    from actr_parse.fitting.result import FitRecord
     from actr_parse.reading.task import Reading, Task
 
-_MAX_PANELS = 32
+_MAX_PANELS = 48
 _TELLING_PLACE = 6
-_SHOWN_ELSEWHERE = ("parameters", "problems", "notes", "converged", "accuracy")
-_NOT_SHOWN = ("command", "se_sha256")  # a command names files, and so perhaps readers
+_SHOWN_ELSEWHERE = ("parameters", "problems", "notes", "converged", "accuracy", "prior_only")
+# A command names files, and so perhaps readers.
+_NOT_SHOWN = ("command", "se_sha256", "data_sets", "long_passages")
 _MAX_LISTED = 40
 
 
 def write_fit_report(
-    fit: "Fit", folder: Path, reading: "Reading | None" = None, task: "Task | None" = None
+    fit: "FitRecord", folder: Path, reading: "Reading | None" = None, task: "Task | None" = None
 ) -> None:
     """`reading`, at the posterior means, adds where the time goes; its `task` adds the parse."""
     sections = [result_section(fit), *evidence_sections(fit)]
     if reading is not None:
-        words = reading.words.assign(observed_ms=fit.predictions["observed_ms"].to_numpy())
-        row = _telling_row(fit.predictions["fitted"].to_numpy(bool), task)
+        first = fit.predictions.iloc[: len(reading.words)]  # the first data set's
+        words = reading.words.assign(observed_ms=first["observed_ms"].to_numpy())
+        row = _telling_row(first["fitted"].to_numpy(bool), task)
         title = f"item {words['item'].iloc[row]}, around word {words['zone'].iloc[row]}"
         sections.append(reading_section(words, reading.events, {title: row}))
         if task is not None and task.parser.memory:
@@ -39,22 +42,24 @@ def write_fit_report(
     _page(fit, [*sections, record_section(fit)]).write(folder)
 
 
-def fit_html(fit: "Fit") -> str:
+def fit_html(fit: "FitRecord") -> str:
     """The estimates and the agreement with the data, for a notebook."""
     return _page(fit, [result_section(fit), evidence_sections(fit)[0]]).fragment()
 
 
-def _page(fit: "Fit", sections: list[Section]) -> Page:
+def _page(fit: "FitRecord", sections: list[Section]) -> Page:
     summary = fit.summary
     subtitle = f"{summary['observations']:,} observations"
-    if summary.get("readers"):
+    if "data_sets" in summary:
+        subtitle += f" in {len(summary['data_sets'])} data sets"
+    elif summary.get("readers"):
         subtitle += f" from {summary['readers']:,} readers"
     return Page(
         f"A Bayesian fit of the {fit.model.name} model", subtitle, sections, convergence_alert(fit)
     )
 
 
-def convergence_alert(fit: "Fit") -> Alert | None:
+def convergence_alert(fit: "FitRecord") -> Alert | None:
     heading = "Do not rely on this fit: it did not converge"
     return None if fit.converged else Alert(heading, fit.summary["problems"])
 
@@ -68,28 +73,39 @@ def _telling_row(fitted: np.ndarray, task: "Task | None") -> int:
     return int(rows[np.abs(places - _TELLING_PLACE).argmin()])
 
 
-def _draws(fit: "Fit") -> fit_figures.Draws:
+def _draws(fit: "FitRecord") -> fit_figures.Draws:
     return dict(list(fit.draws.items())[:_MAX_PANELS])
 
 
-def result_section(fit: "Fit") -> Section:
-    summary, accuracy = fit.summary, fit.summary["accuracy"]
-    table = pd.DataFrame.from_dict(summary["parameters"], orient="index")
-    table = table.rename_axis("parameter").reset_index()
+def _headlines(figures: list[tuple[float, str, str]]) -> Headlines:
+    return Headlines(
+        [(form.format(x).replace("-", "−"), what) for x, form, what in figures if pd.notna(x)]
+    )
+
+
+def _accuracy(fit: "FitRecord") -> list[tuple[float, str, str]]:
+    accuracy = fit.summary["accuracy"]
     scope = "on left-out items" if accuracy["cross_validated"] else "on the fitted data"
-    figures = [
+    return [
         (accuracy["r2"], "{:.2f}", f"R² {scope}"),
         (accuracy["correlation"], "{:.2f}", "correlation with observed times"),
         (accuracy["rmse_ms"], "{:.0f} ms", "root mean squared error"),
-        (table["r_hat"].max(), "{:.3f}", "largest R-hat"),
     ]
-    formats = {"r_hat": ".3f", "ess_bulk": ",.0f", "ess_tail": ",.0f"}
+
+
+def result_section(fit: "FitRecord") -> Section:
+    summary = fit.summary
+    table = fit.parameters.rename_axis("parameter").reset_index()
+    figures = [] if "data_sets" in summary else _accuracy(fit)
+    formats = {"r_hat": ".3f", "ess_bulk": ",.0f", "ess_tail": ",.0f", "prior_overlap": ".2f"}
+    caption = (
+        "low and high bound the 95% interval. prior_overlap is the probability that posterior and "
+        "prior have in common: 1 if the data taught nothing, and 0.1 at the least."
+    )
     blocks: list[Any] = [
-        Headlines(
-            [(form.format(x).replace("-", "−"), what) for x, form, what in figures if pd.notna(x)]
-        ),
+        _headlines([*figures, (table["r_hat"].max(), "{:.3f}", "largest R-hat")]),
         *summary["notes"],
-        Table(table, "low and high bound the 95% interval.", formats),
+        Table(table, caption, formats),
         Plot(
             "posteriors",
             partial(fit_figures.posterior_figure, _draws(fit), fit.prior_draws),
@@ -99,10 +115,42 @@ def result_section(fit: "Fit") -> Section:
     return Section("Estimates", blocks)
 
 
-def evidence_sections(fit: "Fit") -> list[Section]:
+def evidence_sections(fit: "FitRecord") -> list[Section]:
     """How well the model predicts, and whether the sampler and the likelihood can be trusted."""
+    traces = Plot(
+        "traces",
+        partial(fit_figures.trace_figure, _draws(fit)),
+        "One colour for each chain. Chains that have converged overlap, and do not drift.",
+    )
+    if sections := [_data_set_section(name, own) for name, own in fit.data_sets.items()]:
+        return [*sections, Section("Checks", [traces])]
+    return [
+        Section("Predicted against observed", _predictions(fit)),
+        Section("Checks", [*_checks(fit), traces]),
+    ]
+
+
+def _data_set_section(name: str, fit: "FitRecord") -> Section:
+    summary = fit.summary
+    blocks = [
+        _headlines(_accuracy(fit)),
+        f"{summary['observations']:,} observations: {summary['likelihood']}.",
+        *_predictions(fit),
+        *_checks(fit),
+    ]
+    own = fit.parameters.loc[
+        fit.parameters.index.str.endswith(f"[{name}]"), ["mean", "low", "high"]
+    ]
+    blocks.insert(
+        2, Table(own.rename_axis("parameter").reset_index(), "This data set's own values.")
+    )
+    named = [replace(b, name=f"{b.name}-{name}") if isinstance(b, Plot) else b for b in blocks]
+    return Section(f"Data set: {name}", named)
+
+
+def _predictions(fit: "FitRecord") -> list[Plot]:
     held_out = " Each comes from a fit that left its item out."
-    predictions = [
+    return [
         Plot(
             "predicted-observed",
             partial(fit_figures.agreement_figure, fit.regions),
@@ -115,7 +163,10 @@ def evidence_sections(fit: "Fit") -> list[Section]:
             "The first fitted words, with the range in which the model expects their means.",
         ),
     ]
-    checks = [
+
+
+def _checks(fit: "FitRecord") -> list[Plot | Table]:
+    return [
         Plot(
             "predictive-checks",
             partial(fit_figures.predictive_figure, fit.replicates),
@@ -126,16 +177,10 @@ def evidence_sections(fit: "Fit") -> list[Section]:
             "Statistics of the times in ms, with the 95% range of simulated data sets.",
             dict.fromkeys(fit.checks.columns, ",.0f"),
         ),
-        Plot(
-            "traces",
-            partial(fit_figures.trace_figure, _draws(fit)),
-            "One colour for each chain. Chains that have converged overlap, and do not drift.",
-        ),
     ]
-    return [Section("Predicted against observed", predictions), Section("Checks", checks)]
 
 
-def record_section(fit: "Fit") -> Section:
+def record_section(fit: "FitRecord") -> Section:
     entries = {
         name.replace("_", " "): _described(value)
         for name, value in fit.summary.items()

@@ -9,7 +9,7 @@ import numpy as np
 from measuring import command
 
 from actr_parse.data.times import load_times
-from actr_parse.fitting.observations import choose_observations
+from actr_parse.fitting.observations import DataSet
 from actr_parse.fitting.problem import Problem
 from actr_parse.reading.task import prepare
 
@@ -34,7 +34,7 @@ def diagnosed(job, summary):
 def gradient():
     times = load_times("natural-stories")
     task = prepare(times.text, "paper")
-    density = Problem(task, choose_observations(task, times, all_words=True)).density(True)
+    density = Problem([DataSet.of(task, times, all_words=True)]).density(True)
     point = np.log([0.0139, 0.661])
     density(point)
     start = time.process_time()

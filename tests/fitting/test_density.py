@@ -15,7 +15,7 @@ from actr_parse.errors import InputError
 from actr_parse.fitting.density import Graph
 from actr_parse.fitting.libraries import nutpie, quietly
 from actr_parse.fitting.likelihood import LANES, evaluate, log_normal
-from actr_parse.fitting.observations import choose_observations
+from actr_parse.fitting.observations import DataSet, choose_observations
 from actr_parse.fitting.priors import read_prior
 from actr_parse.fitting.problem import NO_READERS, Problem
 from actr_parse.fitting.sharing import split
@@ -26,7 +26,7 @@ from actr_parse.reading.task import prepare
 
 
 def problem_of(task, times):
-    return Problem(task, choose_observations(task, times))
+    return Problem([DataSet.of(task, times)])
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +58,7 @@ def test_means_are_weighted_by_their_standard_errors(task, means, truth, timed):
     rt, se = means.observations["rt"], np.linspace(1, 80, len(task.words))
     estimating = task.with_model(task.model.extend(likelihood={"sigma_ms": None}))
     problem = problem_of(estimating, timed(task, rt, se=se))
-    total = evaluate(np.array([*truth.values(), 12.0]), problem.design(), False)[0]
+    total = evaluate(np.array([*truth.values(), 12.0]), problem.shares[0].design(), False)[0]
     expected = stats.norm.logpdf(rt, task.simulate(truth), np.hypot(12, se)).sum()
     assert total == pytest.approx(expected, abs=0.1)
 
@@ -73,7 +73,7 @@ def test_each_reader_has_their_own_pass_and_regions_sum_their_words(task, trials
             median = ms[row.first_row : row.last_row + 1].sum() * np.exp(-(sigma**2) / 2)
             expected += stats.lognorm.logpdf(row.rt, sigma, scale=median)
     values = np.array([*truth.values(), sigma, 1, 1, *np.log(factors), *np.log(slowness)])
-    total = evaluate(values, problem_of(task, trials).design(), False)[0]
+    total = evaluate(values, problem_of(task, trials).shares[0].design(), False)[0]
     assert total == pytest.approx(expected, abs=0.1)
 
 
@@ -102,7 +102,7 @@ def test_pooling_changes_the_coordinates_and_not_the_posterior(task, trials):
     values = problem.values(point[None], pooling)[0]
     effects = point[5:].reshape(2, 3) * sds**pooling
     expected = (
-        evaluate(values, problem.design(), False)[0]
+        evaluate(values, problem.shares[0].design(), False)[0]
         + stats.gamma.logpdf(values[:5], [2, 2, 2, 3, 3], scale=1 / np.r_[10, 4, 5, 8, 12]).sum()
         + stats.norm.logpdf(effects, 0, sds).sum()
         + point[:5].sum()
@@ -116,7 +116,7 @@ def test_nutpie_compiles_the_pymc_model(task, means, truth):
     problem = problem_of(task, means)
     with quietly():
         compiled = nutpie.compile_pymc_model(
-            Graph(problem.priors, problem.design(), NO_READERS).model
+            Graph(problem.priors, (), problem.evidence(), NO_READERS).model
         )
     point = np.log(list(truth.values()))
     density, gradient = compiled.logp_func(point)
@@ -133,9 +133,9 @@ def test_bounded_priors_of_several_families_map_to_their_own_parameters(task, me
     model = task.model.extend(parameters={name: {"prior": p} for name, p in priors.items()})
     problem = problem_of(task.with_model(model), means)
     values = problem.values(np.zeros((1, 5)) - [0, 3, 2, 0, 0])[0]
-    named = problem.model_values(values)
+    named = problem.shares[0].model_values(values)
     assert (named["rule_firing"], named["attend_time"]) == pytest.approx((0.03, 0.07))
-    assert evaluate(values, problem.design(), False)[2] == pytest.approx(
+    assert evaluate(values, problem.shares[0].design(), False)[2] == pytest.approx(
         task.simulate(named), abs=0.5
     )
 
@@ -210,9 +210,9 @@ def test_more_readers_than_lanes_score_as_each_would_alone(task, truth, timed):
     rng, words, readers = np.random.default_rng(0), len(task.words), LANES + 3
     subject, rt = np.arange(readers).repeat(words), rng.lognormal(6, 0.3, readers * words)
     problem, effects = problem_of(task, timed(task, rt, subject=subject)), rng.normal(0, 0.3, 22)
-    values, table = np.r_[[*truth.values()], 0.3, 1, 1, effects], problem.observations.table
-    total, gradient, _ = evaluate(values, problem.design(), True)
-    alone = [evaluate(values, problem.design(own), True) for _, own in table.groupby("reader")]
+    values, table = np.r_[[*truth.values()], 0.3, 1, 1, effects], problem.tables[0]
+    total, gradient, _ = evaluate(values, problem.shares[0].design(), True)
+    alone = [evaluate(values, problem.shares[0].design(own), True) for _, own in table.groupby("reader")]
     assert total == pytest.approx(sum(found[0] for found in alone))
     assert gradient == pytest.approx(sum(found[1] for found in alone))
 
@@ -223,6 +223,6 @@ def test_batches_and_unread_items_leave_each_prediction_at_its_word(
     monkeypatch.setattr(schedule, "BATCH_WORDS", 15)
     rows = np.flatnonzero(task.words["item"] != 2)
     problem = problem_of(task, replace(means, observations=means.observations.iloc[rows]))
-    assert len(problem.batches) == 2
-    predicted = evaluate(np.array([*truth.values()]), problem.design(), False)[2]
+    assert len(problem.shares[0].batches) == 2
+    predicted = evaluate(np.array([*truth.values()]), problem.shares[0].design(), False)[2]
     assert predicted == pytest.approx(task.simulate(truth)[rows], abs=0.5)

@@ -59,7 +59,7 @@ def test_a_saved_fit_reloads_and_predicts(saved, table):
     [
         ("posterior.nc", lambda old: old[: len(old) // 2], "damaged"),
         ("summary.json", lambda old: old[:100], "damaged"),
-        ("summary.json", lambda old: old.replace(b'version": 1', b'version": 2'), "Upgrade"),
+        ("summary.json", lambda old: old.replace(b'version": 1', b'version": 9'), "Upgrade"),
     ],
 )
 def test_a_damaged_or_newer_fit_is_refused(saved, tmp_path, name, change, cause):

@@ -10,7 +10,7 @@ from actr_parse.data.stimuli import load_text
 from actr_parse.fitting import nuts, quick
 from actr_parse.fitting.modes import find_modes
 from actr_parse.fitting.nuts import sample_nuts
-from actr_parse.fitting.observations import choose_observations
+from actr_parse.fitting.observations import DataSet
 from actr_parse.fitting.predictive import leave_one_out
 from actr_parse.fitting.problem import Problem
 from actr_parse.fitting.sampling import SamplerSettings, Standard, diagnostics
@@ -43,7 +43,7 @@ def test_nuts_agrees_with_a_grid(task, means):
 
 
 def test_a_run_with_too_few_draws_keeps_them_and_adds_new_ones(task, means, monkeypatch):
-    problem = Problem(task, choose_observations(task, means))
+    problem = Problem([DataSet.of(task, means)])
     modes = find_modes(problem, np.random.default_rng(0), True)
     monkeypatch.setattr(nuts, "_attempts", lambda *_: [nuts._Attempt(500, 300, 0.95)])
     short = sample_nuts(problem, modes, SamplerSettings(draws=500))
@@ -60,7 +60,7 @@ def test_known_parameters_fall_in_their_intervals_16_times_in_20(task, truth, ti
     ms, inside = task.simulate(truth), np.zeros(2)
     for seed in range(20):
         rng = np.random.default_rng(seed)
-        problem = Problem(task, choose_observations(task, timed(task, rng.normal(ms, 20))))
+        problem = Problem([DataSet.of(task, timed(task, rng.normal(ms, 20)))])
         settings = SamplerSettings(draws=200, tune=100, chains=2, seed=seed)
         draws = sample_nuts(problem, find_modes(problem, rng, True), settings).thinned(400)
         low, high = np.percentile(draws, [2.5, 97.5], axis=0)
@@ -125,7 +125,7 @@ def test_cross_validation_predicts_each_item_from_the_mode_without_it(task, mean
 
 def test_many_items_share_ten_folds(timed):
     task = prepare(load_text(["Prices fell."] * 23), "paper")
-    folds = quick.folds(choose_observations(task, timed(task, np.full(46, 300))))
+    folds = [fold[""] for fold in quick.folds([DataSet.of(task, timed(task, np.full(46, 300)))])]
     assert len(folds) == 10 and sorted(np.concatenate(folds)) == list(range(23))
 
 

@@ -34,6 +34,8 @@ CORPORA = {
     "natural-stories-readers-full": Corpus("all single readers' times (92 MB)", _STORIES_TERMS),
     "sap": Corpus("72 garden-path pairs, with readers' effects", "MIT; Huang et al. 2024"),
     "grodner-gibson": Corpus("relative clauses, self-paced", "MIT; Grodner & Gibson 2005"),
+    "npz-digging-in": Corpus("NP/Z garden paths, mean self-paced times", "MIT; Maina-Kilaas 2026"),
+    "sturt-replication": Corpus("NP/S and NP/Z garden paths, by region", "MIT; Fang 2021"),
     "vslk-2010": Corpus("centre embedding, self-paced, per reader", "MIT; Vasishth et al. 2010"),
     "ucl": Corpus(
         "mean self-paced and eye-tracking times", "Frank et al. 2013; de Varda et al. 2023"
@@ -41,6 +43,8 @@ CORPORA = {
     "provo": Corpus("mean first-pass times", "Luke & Christianson 2018; Pimentel & Meister 2024"),
 }
 READERS_SUBSET = "subset.tsv"
+# Tables that were derived from their sources, so that there is no file to download.
+DERIVED = {"npz-digging-in": "item_means.csv", "sturt-replication": "regions.csv"}
 
 
 def data_root() -> Path:
@@ -66,6 +70,8 @@ def is_present(name: str) -> bool:
     folder = _folder(source)
     if source == "ptb-sample":
         return any(folder.glob("wsj_*.mrg"))
+    if source in DERIVED:
+        return (folder / DERIVED[source]).is_file()
     return all((folder / pin.path).is_file() for pin in downloads.pins(source))
 
 
@@ -80,6 +86,11 @@ def list_corpora() -> "pd.DataFrame":
 def fetch(name: str) -> Path:
     """Download what is absent or damaged of a corpus, and return its folder."""
     source = _source(name)
+    if source in DERIVED and not is_present(source):
+        raise InputError(
+            f"'{name}' has no download, as its table was derived from the authors' files "
+            f"({CORPORA[name].terms}). Put it at {_folder(source) / DERIVED[source]}."
+        )
     if source != "ptb-sample":
         downloads.fetch_pinned(source, _folder(source))
     elif not is_present(source):
@@ -92,6 +103,8 @@ def corpus_path(name: str) -> Path:
     folder = _folder(_source(name))
     if is_present(name):
         return folder
+    if name in DERIVED:
+        return fetch(name)
     if os.environ.get("ACTR_PARSE_DATA"):
         raise InputError(
             f"{folder}: the corpus '{name}' is absent or incomplete there. Run "

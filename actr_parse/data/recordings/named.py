@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from actr_parse.data.corpora import corpus_path, natural_stories
+from actr_parse.data.corpora.catalogue import DERIVED
 from actr_parse.data.layout.rows import locate
 from actr_parse.data.observed import ReadingTimes
 from actr_parse.data.recordings.assemble import Hints, assemble, tied
@@ -21,6 +22,8 @@ MEASURES = {
     "natural-stories-readers": ("self-paced",),
     "natural-stories-readers-full": ("self-paced",),
     "grodner-gibson": ("self-paced",),
+    "npz-digging-in": ("self-paced",),
+    "sturt-replication": ("self-paced",),
     "vslk-2010": ("self-paced",),
     "ucl": ("self-paced", "first-pass", "go-past"),
     "provo": ("first-pass",),
@@ -57,6 +60,12 @@ def from_corpus(name: str, hints: Hints) -> ReadingTimes:
     if corpus == "vslk-2010":
         path = corpus_path(corpus) / "E1_EN_SPR/data/data.txt"
         return from_paths([path], replace(hints, measure=measure))
+    if corpus in DERIVED:
+        path = corpus_path(corpus) / DERIVED[corpus]
+        table = (_digging_in if corpus == "npz-digging-in" else _sturt_replication)(path)
+        times = assemble(table.drop(columns="cell"), str(path), measure, hints)
+        rows = times.observations.assign(cell=pd.factorize(table["cell"])[0])
+        return with_files(replace(times, observations=rows), path)
     reader = {"grodner-gibson": _grodner_gibson, "ucl": _ucl, "provo": _provo}[corpus]
     table, path = reader(corpus_path(corpus), measure)
     return with_files(assemble(table, str(path), measure, hints), path)
@@ -78,6 +87,36 @@ def _grodner_gibson(folder: Path, _: str) -> tuple[pd.DataFrame, Path]:
     means = times.groupby([trials["condition"], zone.rename("zone")]).agg(rt="mean", se="sem")
     means = means.reset_index().sort_values(["condition", "zone"], ascending=[False, True])
     return read_table(means.assign(item=1, sentence=means["condition"].map(RELATIVE_CLAUSES))), path
+
+
+def _digging_in(path: Path) -> pd.DataFrame:
+    """Sentences that go on after the verb, at the words around it that all items have.
+
+    Item 3 is left out, as it resembles one of SAP's, which are kept for testing.
+    """
+    design = ["item", "length", "finality", "resolution", "word_index", "roi"]
+    table = read_columns(path, *design, "word", "mean_rt", "sentence")
+    is_near = numbers(table, "roi", path).between(-4, 2)
+    table = table[is_near & (table["finality"] == "nonfinal") & (table["item"] != "3")]
+    condition = table["length"] + "-" + table["resolution"].replace("none", "ambiguous")
+    return table[["item", "word", "sentence"]].assign(
+        condition=condition,
+        zone=(numbers(table, "word_index", path, whole=True) + 1).astype(str),
+        rt=table["mean_rt"],
+        cell=condition + " " + table["roi"],
+    )
+
+
+def _sturt_replication(path: Path) -> pd.DataFrame:
+    table = read_columns(path, "subj", "item", "construction", "ambiguity", "region", "text", "rt")
+    condition = table["construction"] + "-" + table["ambiguity"]
+    return table[["item", "rt"]].assign(
+        subject=table["subj"],
+        condition=condition,
+        zone=table["region"],
+        word=table["text"].str.replace("%2C", ","),
+        cell=condition + " " + table["region"],
+    )
 
 
 def _ucl(folder: Path, measure: str) -> tuple[pd.DataFrame, Path]:

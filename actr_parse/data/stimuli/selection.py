@@ -12,8 +12,6 @@ from actr_parse.data.observed import ReadingTimes
 from actr_parse.data.text import Text
 from actr_parse.errors import InputError, suggestion
 
-PASSAGE_WORDS = 200  # readers speed up within items as long as this
-
 Items = str | int | Iterable[str | int]
 
 
@@ -68,6 +66,6 @@ def items_read(times: ReadingTimes, items: Items | None = None) -> ReadingTimes:
     if not kept.all():
         text, rows, place = _keep_rows(text, kept), rows[kept[rows["first_row"]]], kept.cumsum() - 1
         rows = rows.assign(**{end: place[rows[end]] for end in ("first_row", "last_row")})
-    if text.words.groupby("item").size().median() >= PASSAGE_WORDS:
+    if text.has_long_passages:
         text = replace(text, continuous=True)
     return replace(times, text=text, observations=rows)

@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import reduce
@@ -48,6 +48,7 @@ class ReadingModel:
     `draws` is the posterior of the fit in `file.fitted`, which a changed model may no longer match.
     `bases` are the models that it extends. `stored` is the model of the fit that it is read from,
     which nobody can edit, so a setting there that does nothing is not held against it.
+    `reads_passages` says that the text is of long passages, for which a parameter may have a value.
     """
 
     name: str
@@ -57,6 +58,7 @@ class ReadingModel:
     bases: tuple[ModelFile, ...] = field(default=(), compare=False)
     stored: ModelFile | None = field(default=None, compare=False)
     paths: tuple[Path, ...] = field(default=(), compare=False)  # its file, and those it extends
+    reads_passages: bool = field(default=False, compare=False)
 
     def __repr__(self) -> str:
         return f"<ReadingModel {self.name}: {len(self.file.rules)} rules; fits {list(self.free)}>"
@@ -68,6 +70,11 @@ class ReadingModel:
     @property
     def free(self) -> tuple[str, ...]:
         return tuple(name for name, parameter in self.parameters.items() if parameter.prior)
+
+    @property
+    def passage_values(self) -> dict[str, float]:
+        values = {name: parameter.passage_value for name, parameter in self.parameters.items()}
+        return {name: value for name, value in values.items() if value is not None}
 
     @property
     def likelihood(self) -> Likelihood:
@@ -89,6 +96,7 @@ class ReadingModel:
     def values(self, changed: Mapping[str, float] | None = None) -> dict[str, float]:
         """Each parameter's value, with `changed` ones in place of the model's own."""
         values = {name: parameter.value for name, parameter in self.parameters.items()}
+        values |= self.passage_values if self.reads_passages else {}
         for name, value in (changed or {}).items():
             if name not in values:
                 raise InputError(
@@ -112,11 +120,32 @@ class ReadingModel:
         """Fix a parameter with `value=`, or have it fitted with `prior=`."""
         return self.extend(parameters={name: keys})
 
-    def with_values(self, values: Mapping[str, float]) -> "ReadingModel":
-        """New values for parameters, whose priors stay."""
+    def with_values(
+        self, values: Mapping[str, float], passage_values: Mapping[str, float] | None = None
+    ) -> "ReadingModel":
+        """New values for parameters, whose priors stay. They hold for long passages too, unless
+        `passage_values` has others.
+        """
         tables = self._tables()
-        for name, value in self.values(values).items():
-            tables["parameters"][name]["value"] = value
+        for name in values:
+            value = self.values(values)[name]
+            tables["parameters"][name] |= {"value": value, "passage_value": None}
+        for name in passage_values or ():
+            value = self.values(passage_values)[name]
+            tables["parameters"][name]["passage_value"] = value
+        return replace(self, file=_validated(self.source, tables, {}))
+
+    def with_free(self, names: Sequence[str]) -> "ReadingModel":
+        """The model with only these parameters to be fitted, and the rest held at their values."""
+        self.values(dict.fromkeys(names, 0))
+        for name in sorted(set(names) - set(self.free)):
+            raise InputError(
+                f"{self.source}: '{name}' has no prior, so it cannot be fitted. Give it one in a "
+                f"model file that extends this one. These have priors: {', '.join(self.free)}."
+            )
+        tables = self._tables()
+        for name in set(self.free) - set(names):
+            tables["parameters"][name] |= {"prior": None, "varies": None}
         return replace(self, file=_validated(self.source, tables, {}))
 
     def as_fitted(self, memory: Mapping[str, str], converged: bool) -> "ReadingModel":
@@ -149,10 +178,14 @@ class ReadingModel:
         if "fitted" not in changes or file.fitted is None:
             return model
         own = {name for name, keys in changes.get("parameters", {}).items() if "value" in keys}
-        values = {name: value for name, value in file.fitted.values.items() if name not in own}
-        fitted = file.fitted.model_copy(update={"values": {}})
+        values, passage_values = (
+            {name: value for name, value in table.items() if name not in own}
+            for table in (file.fitted.values, file.fitted.passage_values)
+        )
+        fitted = file.fitted.laid_in
         file = file.model_copy(update={"fitted": fitted})
-        return replace(model, file=file, draws=_bundled_draws(fitted)).with_values(values)
+        model = replace(model, file=file, draws=_bundled_draws(fitted))
+        return model.with_values(values, passage_values)
 
 
 def _validated(source: str, base: dict[str, Any], changes: dict[str, Any]) -> ModelFile:
@@ -173,7 +206,7 @@ def _bundled_draws(fitted: Fitted) -> pd.DataFrame | None:
     """The posterior is found by what was fitted, so a copy of a bundled file finds it too."""
     for path in bundled("models").glob("*.draws.csv"):
         tie = _read(path.with_name(path.name.replace(".draws.csv", ".toml"))).get("fitted")
-        if tie and Fitted.model_validate(tie | {"values": {}}) == fitted:
+        if tie and Fitted.model_validate(tie).laid_in == fitted:
             return pd.read_csv(path)
     return None
 

@@ -5,13 +5,14 @@ import json
 import math
 import re
 from collections.abc import Callable, Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from actr_parse.errors import InputError, suggestion
 
 FORMAT = 1
+IN_PASSAGES = ":passages"  # ends the name of a column of draws that is for long passages
 LATENCY = "latency_factor * exp(-latency_exponent * activation)"
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]
 Arithmetic = str | float
@@ -42,10 +43,16 @@ class Section(BaseModel):
 
 
 class Parameter(Section):
-    """Fixed at `value`, or fitted if it has a `prior`; `read` uses `value` either way."""
+    """Fixed at `value`, or fitted if it has a `prior`; `read` uses `value` either way.
+
+    One that `varies` has a value for each data set in a fit of several. Long passages are then read
+    with `passage_value`, and separate sentences with `value`.
+    """
 
     value: float
     prior: dict[str, str | float] | None = None
+    varies: Literal["data set"] | None = None
+    passage_value: float | None = None
     about: str = ""
 
     @model_validator(mode="before")
@@ -66,9 +73,26 @@ class Parameter(Section):
                 f"{', '.join(_CENTRES)}, with PyMC's names for their arguments."
             ) from None
 
+    @model_validator(mode="after")
+    def _can_be_pooled(self) -> Self:
+        is_positive = self.prior and self.prior["distribution"] in _POSITIVE
+        if self.varies and not (is_positive or self.is_probability):
+            raise ValueError(
+                "a parameter that varies by data set needs a prior on positive numbers or "
+                f"probabilities: {', '.join(_POSITIVE)}, or Uniform from 0 to 1."
+            )
+        return self
+
+    @property
+    def is_probability(self) -> bool:
+        prior = self.prior or {}
+        uniform = {"distribution": "Uniform", "lower": 0, "upper": 1}
+        return prior.get("distribution") == "Beta" or prior == uniform
+
     @property
     def never_negative(self) -> bool:
-        return self.value >= 0 and (not self.prior or self.prior["distribution"] in _POSITIVE)
+        lowest = min(self.value, self.passage_value or 0)
+        return lowest >= 0 and (not self.prior or self.prior["distribution"] in _POSITIVE)
 
 
 class Rule(Section):
@@ -113,12 +137,17 @@ class Likelihood(Section):
 
 
 class Fitted(Section):
-    """The fit that a model's values come from. `values` is empty once they have been laid in."""
+    """The fit that a model's values come from. Its tables are empty once they are laid in."""
 
     model_sha256: str
     memory_sha256: str
     converged: bool = True
     values: dict[Name, float] = {}
+    passage_values: dict[Name, float] = {}
+
+    @property
+    def laid_in(self) -> Self:
+        return self.model_copy(update={"values": {}, "passage_values": {}})
 
 
 class ModelFile(Section):
@@ -147,6 +176,9 @@ class ModelFile(Section):
         others = dict.fromkeys(("about", "memory", "practice", "likelihood", "fitted"), True)
         tables = self.model_dump(exclude_defaults=True, exclude={**others, "rules": remarks})
         tables["parameters"] = {k: (p.value, bool(p.prior)) for k, p in self.parameters.items()}
+        for name, parameter in self.parameters.items():
+            if parameter.passage_value is not None:
+                tables["parameters"][name] += (parameter.passage_value,)
         tables["order"] = list(self.rules)
         text = re.sub(r"(\s|\\[nrt])+", " ", json.dumps(tables, sort_keys=True))
         return hashlib.sha256(text.encode()).hexdigest()
@@ -182,5 +214,6 @@ def _entry(key: str, old: Any, new: Any) -> Any:
     if not isinstance(old, dict) or not isinstance(new, dict):
         return new
     if key == "parameters" and "value" in new:  # a value alone fixes the parameter
-        old = {field: held for field, held in old.items() if field != "prior"}
+        lost = ("passage_value",) if "prior" in new else ("passage_value", "prior", "varies")
+        old = {field: held for field, held in old.items() if field not in lost}
     return old | new
