@@ -212,7 +212,9 @@ def test_more_readers_than_lanes_score_as_each_would_alone(task, truth, timed):
     problem, effects = problem_of(task, timed(task, rt, subject=subject)), rng.normal(0, 0.3, 22)
     values, table = np.r_[[*truth.values()], 0.3, 1, 1, effects], problem.tables[0]
     total, gradient, _ = evaluate(values, problem.shares[0].design(), True)
-    alone = [evaluate(values, problem.shares[0].design(own), True) for _, own in table.groupby("reader")]
+    alone = [
+        evaluate(values, problem.shares[0].design(own), True) for _, own in table.groupby("reader")
+    ]
     assert total == pytest.approx(sum(found[0] for found in alone))
     assert gradient == pytest.approx(sum(found[1] for found in alone))
 

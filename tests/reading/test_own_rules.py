@@ -77,11 +77,11 @@ def test_a_second_rule_lets_the_reader_wait_for_a_buffer(once, capsys):
 
 
 def test_a_hierarchical_fit_lends_its_slowness_to_the_model_that_it_came_from():
-    from actr_parse.fitting.observations import with_base_speed
+    from actr_parse.fitting.observations import model_to_fit
 
     times = SimpleNamespace(observations=pd.DataFrame({"subject": [1, 2]}))
     fit = SimpleNamespace(
-        model=with_base_speed(load_model("paper"), times).with_values({"slowness": 2}),
+        model=model_to_fit(load_model("paper"), [times]).with_values({"slowness": 2}),
         draws={"slowness": np.array([1.9, 2.1])},
         summary={
             "converged": True,
