@@ -11,9 +11,9 @@ from typing import Any
 import pandas as pd
 
 from actr_parse.data.corpora import CORPORA
+from actr_parse.data.observed import ReadingTimes
 from actr_parse.data.stimuli.predictors import attach_columns
 from actr_parse.data.times import load_times
-from actr_parse.data.observed import ReadingTimes
 from actr_parse.errors import InputError, suggestion
 from actr_parse.files import StrPath, sha256
 from actr_parse.reading.model.definition import located

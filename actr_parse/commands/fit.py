@@ -65,8 +65,6 @@ class Fit(FitRecord):
         return fit_html(self)
 
 
-
-
 def _refuse_eye_tracking(times: ReadingTimes, model: ReadingModel) -> None:
     if times.is_eye_tracking:
         raise InputError(

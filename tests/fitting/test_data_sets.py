@@ -51,7 +51,7 @@ def data(task, model, timed):
     rng, found = np.random.default_rng(0), {}
     for name, (pace, pause, sigma) in TRUTH.items():
         text = replace(task.text, continuous=name == "stories")
-        own = type(task)(text, model, task.memory, task.parse)
+        own = type(task)(text, model, task.parser, task.parse)
         ms = own.simulate({"latency_factor": 0.05, "pace": pace, "pause": pause})
         found[name] = own, timed(own, rng.normal(ms, sigma))
     return found
