@@ -41,12 +41,10 @@ def _sentences(times: ReadingTimes) -> set[tuple[str, ...]]:
     return {sentence.tokens for sentence in times.text.sentences}
 
 
-def _is_one_readers(times: ReadingTimes) -> bool:
+def _has_trials(times: ReadingTimes) -> bool:
     """With no column for the reader, whole milliseconds tell one reader's times from means."""
     rows = times.observations
-    if "subject" in rows:
-        return rows["subject"].nunique() == 1
-    return "se" not in rows and bool((rows["rt"] % 1 == 0).all())
+    return "subject" in rows or ("se" not in rows and bool((rows["rt"] % 1 == 0).all()))
 
 
 def _exports(paths: list[StrPath], options: Mapping[str, Any]) -> list[list[StrPath]]:
@@ -61,10 +59,10 @@ def _exports(paths: list[StrPath], options: Mapping[str, Any]) -> list[list[StrP
         except InputError:  # it may lack words that others have; if not, it is refused with them
             pieces.append(path)
             continue
-        if _is_one_readers(times):
+        if "subject" in times.observations and times.observations["subject"].nunique() == 1:
             pieces.append(path)
             continue
-        read = _sentences(times) if "subject" in times.observations else set()
+        read = _sentences(times) if _has_trials(times) else set()
         for files, others in groups:
             if 2 * len(read & others) > min(len(read), len(others)):
                 files.append(path)

@@ -25,7 +25,7 @@ likelihood.sigma_ms.remove = true
 likelihood.skip_sentences = 0
 likelihood.skip_sentence_edges = false
 timing.pace = "pace"
-timing.key = "key_press + 0.3 * pause * sentence_end + 0 * idle"
+timing.key = "key_press + 0.3 * pause * sentence_end + 1e-7 * idle"
 
 [parameters]
 latency_exponent.value = 0.2
