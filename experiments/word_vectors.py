@@ -1,14 +1,17 @@
 """Make models/word-vectors.npz: what a memory knows of English words before it meets a treebank.
 
-    python experiments/word_vectors.py models/word-vectors.npz
+    python experiments/word_vectors.py models/word-vectors.npz /usr/share/wordnet/data.verb
 
 A word's vector has two parts. The first is its GPT-2 input embedding, reduced to its principal
 components. The second, for verbs, is its frames: how strongly GPT-2 expects an object, a clause,
-nothing and so on after the verb, and how often it expects the verb to be passive.
+nothing and so on after the verb, how often it expects the verb to be passive, and how many of the
+verb's senses WordNet 3.0 lists with each frame. Debian's package wordnet-base has that file.
 """
 
 import sys
+from collections import defaultdict
 from itertools import groupby, islice
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -19,7 +22,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from actr_parse.parsing.neural import GPT2
 from actr_parse.parsing.neural.vectors import STEPS_PER_SD, pretrained_vectors
 
-WORDS, COMPONENTS = 50_000, 80
+WORDS, COMPONENTS = 50_000, 70
 DETERMINERS = "the a an his her their its my your our some"
 # What may come next: after the active verb, after "him" as its object, and after the passive.
 ACTIVE = {
@@ -33,8 +36,24 @@ ACTIVE = {
     "particle": "up out off down away back",
     "nothing": ". , and",
 }
-AFTER_OBJECT = {"second object": DETERMINERS, "object and infinitive": "to"}
+AFTER_OBJECT = {
+    "second object": DETERMINERS,
+    "object and infinitive": "to",
+    "object and clause": "that he she they",
+}
 PASSIVE = {"agent": "by", "passive with object": DETERMINERS, "passive with clause": "that he"}
+# By WordNet's numbers for its sentence frames.
+LISTED = {
+    "listed without an object": {1, 2, 3, 4, 12, 13, 22, 23, 27},
+    "listed with an object": {5, 8, 9, 10, 11, *range(14, 22), 24, 25, 30, 31},
+    "listed with a predicate": {6, 7},
+    "listed with two objects": {14},
+    "listed with a recipient": {14, 15},
+    "listed with a clause": {26, 34},
+    "listed with an infinitive": {28},
+    "listed with object and infinitive": {24, 25},
+    "listed with a gerund": {33},
+}
 
 
 def verb_of(word):
@@ -64,19 +83,38 @@ def continuations(model, tokenizer, opening, verbs, ending, *kinds):
     return found
 
 
-def frames(verbs):
-    """[verb, frame], in standard deviations."""
-    tokenizer, model = AutoTokenizer.from_pretrained(GPT2), AutoModelForCausalLM.from_pretrained(GPT2)
+def expected_frames(verbs):
+    """[verb, frame], as log probabilities."""
+    tokenizer = AutoTokenizer.from_pretrained(GPT2)
+    model = AutoModelForCausalLM.from_pretrained(GPT2)
     forms = [getAllInflections(verb, "VERB") for verb in verbs]
     pasts = [form["VBD"][0] for form in forms]
     participles = [form.get("VBN", form["VBD"])[0] for form in forms]
-    active = continuations(model, tokenizer, "\nWhen she", pasts, " him", ACTIVE, AFTER_OBJECT)
+    active = continuations(model, tokenizer, "\nShe", pasts, " him", ACTIVE, AFTER_OBJECT)
     passive = continuations(model, tokenizer, "\nHe was", participles, "", PASSIVE)
-    table = np.column_stack([active[:, 1:], passive[:, 1:], passive[:, 0] - active[:, 0]])
-    return (table - table.mean(axis=0)) / table.std(axis=0)
+    return np.column_stack([active[:, 1:], passive[:, 1:], passive[:, 0] - active[:, 0]])
 
 
-def main(out):
+def listed_frames(verbs, wordnet):
+    """[verb, frame]: the root of the share of its senses that have the frame."""
+    senses = defaultdict(list)
+    for line in Path(wordnet).read_text().splitlines():
+        if line.startswith(" "):  # the licence
+            continue
+        fields = line.partition("|")[0].split()
+        count = int(fields[3], 16)
+        rest = fields[4 + 2 * count :]
+        listed = rest[2 + 4 * int(rest[0]) :]
+        for place, word in enumerate(fields[4 : 4 + 2 * count : 2], 1):
+            pairs = zip(listed[1::3], listed[2::3], strict=True)
+            own = {int(frame) for frame, only in pairs if int(only, 16) in (0, place)}
+            senses[word].append([bool(own & frames) for frames in LISTED.values()])
+    shares = {verb: np.sqrt(np.mean(found, axis=0)) for verb, found in senses.items()}
+    usual = np.mean(list(shares.values()), axis=0)
+    return np.array([shares.get(verb, usual) for verb in verbs])
+
+
+def main(out, wordnet):
     english = wordfreq.get_frequency_dict("en")
     words = list(islice((word for word in english if word.isalpha()), WORDS))
     rows = {word: row for row, word in enumerate(words)}
@@ -92,8 +130,9 @@ def main(out):
     lemmas = {word: verb for word in words if (verb := verb_of(word))}
     pasts = {verb: getAllInflections(verb, "VERB").get("VBD", [""])[0] for verb in lemmas.values()}
     verbs = [verb for verb, past in pasts.items() if past in english]
-    known = dict(zip(verbs, frames(verbs), strict=True))
-    names = ["verb", *ACTIVE, *AFTER_OBJECT, *PASSIVE, "passive"]
+    frames = np.hstack([expected_frames(verbs), listed_frames(verbs, wordnet)])
+    known = dict(zip(verbs, (frames - frames.mean(axis=0)) / frames.std(axis=0), strict=True))
+    names = ["verb", *ACTIVE, *AFTER_OBJECT, *PASSIVE, "passive", *LISTED]
     framed = np.zeros((len(words), len(names)))
     for word, verb in lemmas.items():
         if verb in known:

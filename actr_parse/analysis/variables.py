@@ -64,7 +64,7 @@ def one_of_each(columns: Iterable[OwnColumn]) -> list[OwnColumn]:
         if first is column:
             continue
         both = pd.concat([first.values, column.values], axis=1).dropna()
-        if not (first.is_numeric and np.allclose(*both.to_numpy(float).T, rtol=1e-4)):
+        if not (first.is_numeric and np.allclose(both.iloc[:, 0], both.iloc[:, 1], rtol=1e-4)):
             raise InputError(
                 f"{first.origin} and {column.origin} have different columns named "
                 f"'{column.name}'. Rename one, or take one column of a file with FILE:COLUMN."

@@ -194,7 +194,7 @@ def _duration(seconds: float) -> str:
 
 def _is_noisy(tasks: list[Task], values: dict[str, float]) -> bool:
     runs = [np.concatenate([task.simulate(values, seed) for task in tasks]) for seed in (0, 1)]
-    return not np.array_equal(*runs)
+    return not np.array_equal(runs[0], runs[1])
 
 
 def start_simulation(

@@ -9,7 +9,6 @@ import pandas as pd
 
 from actr_parse.language.frequency import word_frequency, zipf
 from actr_parse.language.tokens import word_length
-from actr_parse.language.words import listed
 
 _CATEGORIES = {
     "noun": "NN NNS NNP NNPS",

@@ -126,7 +126,7 @@ def _block(table: Prototypes, query: Ints) -> int:
 
 
 @inner(forceinline=True)
-def runs(table: Prototypes, query: Ints) -> tuple[int, int]:
+def runs(table: Prototypes, query: Ints) -> tuple[np.int64, np.int64]:
     """The range of the runs that compete for this query."""
     block = _block(table, query)
     return np.int64(table.first_run[block]), np.int64(table.first_run[block + 1])

@@ -204,7 +204,9 @@ def _read(archive: zipfile.ZipFile, name: str) -> Memory:
             raise ValueError(f"the parts of its table '{table}' do not fit together")
     prototypes = {
         table: PrototypeTable(
-            *(tuple(about["cues"]), int(about["word_cues"]), tuple(about["outcome_names"])),
+            cues=tuple(about["cues"]),
+            word_cues=int(about["word_cues"]),
+            outcome_names=tuple(about["outcome_names"]),
             **{
                 part: np.ascontiguousarray(array(f"prototypes/{table}/{part}"), kind)
                 for part, kind in _PROTOTYPE_ARRAYS.items()

@@ -4,7 +4,7 @@ import os
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 from safetensors import SafetensorError, safe_open
 
@@ -104,7 +104,7 @@ def load_parser(source: ParserSource = None) -> Parser:
     if isinstance(source, str) and _key(source) in _LOADERS:
         return _LOADERS[_key(source)](source)
     if source is None or isinstance(source, Memory) or is_parser_name(source):
-        memory = load_memory(source)
+        memory = load_memory(cast(MemorySource, source))
         return system_parser(memory.system)(memory, _anywhere(memory.name))
     if isinstance(source, str | os.PathLike):
         return _from_file(source)

@@ -36,8 +36,8 @@ __all__ = ["NeedsSimulation", "Reading", "Task", "parser_of", "parser_settings",
 
 ENGINES = ("schedule", "pyactr")
 _SHOWN = (
-    "activation tag depth memory_surprisal steps_rebuilt reanalysis_probability failure_probability "
-    "role doubt"
+    "activation tag depth memory_surprisal steps_rebuilt reanalysis_probability "
+    "failure_probability role doubt"
 )
 Values = Mapping[str, float]
 

@@ -54,6 +54,7 @@ def demo_page(paths: Contrasts, trace: pd.DataFrame, fit: FitRecord) -> Page:
         Section("Garden paths", [_GARDEN_PATHS, *effects.blocks, *profiles.blocks]),
         Section("One sentence, traced", [*timing.blocks, events]),
         parse,
+        garden_path.pair_trees_section(paths),
         Section("A Bayesian fit", [_FIT, *estimates.blocks]),
         *evidence_sections(fit),
         record_section(fit),

@@ -13,6 +13,7 @@ from actr_parse.report import fit_figures
 from actr_parse.report.page import Alert, Facts, Headlines, Page, Plot, Section, Table
 from actr_parse.report.parse_view import explained, parse_section
 from actr_parse.report.reading import reading_section
+from actr_parse.report.trees import trees_section
 
 if TYPE_CHECKING:
     from actr_parse.fitting.result import FitRecord
@@ -39,6 +40,8 @@ def write_fit_report(
         sections.append(reading_section(words, reading.events, {title: row}))
         if task is not None and task.parser.memory:
             sections.append(parse_section([explained(task, title, row)]))
+    if task is not None:
+        sections.append(trees_section(task))
     _page(fit, [*sections, record_section(fit)]).write(folder)
 
 

@@ -18,7 +18,6 @@ from actr_parse.report.reading import (
     reading_section,
     window,
 )
-from actr_parse.report.trees import trees_section
 from actr_parse.report.sap import sap_section
 from actr_parse.report.style import (
     BLUE,
@@ -32,6 +31,7 @@ from actr_parse.report.style import (
     panels,
     shortened,
 )  # fmt: skip
+from actr_parse.report.trees import trees_section
 
 SHOWN_PAIRS = 4
 _MAX_WORDS = 14
@@ -250,6 +250,16 @@ def mechanism_sections(result: Contrasts) -> list[Section]:
     return [times, parse_section([explained(result.task, *focus, marked=True) for focus in foci])]
 
 
+def pair_trees_section(result: Contrasts) -> Section:
+    items = result.words["item"].to_numpy()
+    titles = {
+        items[pair[condition]]: f"{pair_title(pair)}, {condition}"
+        for pair in result.pairs.to_dict("records")
+        for condition in CONDITIONS
+    }
+    return trees_section(result.task, titles)
+
+
 def garden_path_page(result: Contrasts, brief: bool = False) -> Page:
     """A `brief` page suits a notebook cell."""
     model, parser = result.task.model, result.task.parser
@@ -260,13 +270,7 @@ def garden_path_page(result: Contrasts, brief: bool = False) -> Page:
             "parser": f"{parser.name}, SHA-256 {parser.sha256}",
             "parameters": "; ".join(f"{name} = {x:.4g}" for name, x in model.values().items()),
         }
-        items = result.words["item"].to_numpy()
-        titles = {
-            items[pair[condition]]: f"{pair_title(pair)}, {condition}"
-            for pair in result.pairs.to_dict("records")
-            for condition in CONDITIONS
-        }
-        sections += [*mechanism_sections(result), trees_section(result.task, titles)]
+        sections += [*mechanism_sections(result), pair_trees_section(result)]
         sections.append(Section("How it was made", [Facts(facts)]))
     alert = None if model.converged else _UNCONVERGED
     return Page("Garden paths", f"As read by the ACT-R model “{model.name}”", sections, alert)

@@ -86,5 +86,5 @@ def trees_section(task: Task, titles: Mapping[Any, str] | None = None) -> Sectio
         rest = ["The others are marked below."] * (len(doubtful) > _NAMED_DOUBTS)
         blocks.append(Alert(heading, doubtful[:_NAMED_DOUBTS] + rest))
     if total > len(sentences):
-        blocks.append(f"These are the first {len(sentences):,}; the parse command gives all {total:,}.")
+        blocks.append(f"These are the first {len(sentences):,}; `parse` gives all {total:,}.")
     return Section("Trees and repairs", [*blocks, TreeList(sentences)])

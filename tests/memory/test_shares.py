@@ -3,13 +3,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from actr_parse.memory.share_weights import Examples, learn_focused
 from hypothesis import given
 from hypothesis import strategies as st
 from numba import njit
 
 from actr_parse.hashing import empty_cache
 from actr_parse.memory import shares as focus
-from actr_parse.memory.share_weights import Examples, learn_focused
 from actr_parse.memory.table import make_table
 
 STRENGTH = 9.0

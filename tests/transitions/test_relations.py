@@ -10,7 +10,8 @@ GAME = """(S (PP (IN After) (NP (DT the) (NN game))) (NP (DT the) (NNS players))
 (VP (VBD were) (ADJP (JJ tired))) (. .))"""
 KEY = """(S (NP (NP (DT The) (NN key)) (PP (TO to) (NP (DT the) (NNS cabinets))))
 (ADVP (RB really)) (VP (VP (VBD rusted)) (CC and) (VP (VBD broke))) (. .))"""
-RELATIVES = """(S (NP (NP (DT The) (NN rat)) (SBAR (WHNP (WDT that)) (S (NP (PRP we)) (VP (VBD fed)))))
+RELATIVES = """(S (NP (NP (DT The) (NN rat)) (SBAR (WHNP (WDT that))
+(S (NP (PRP we)) (VP (VBD fed)))))
 (VP (VBD bit) (NP (NP (DT a) (NN cat)) (SBAR (WHNP (WP who)) (S (VP (VBD slept)))))) (. .))"""
 YESTERDAY = """(S (NP-TMP (NN Yesterday)) (NP (NP (NNP Ann) (POS 's)) (NN dog) (CC and) (NN cat))
 (VP (VBD said) (SBAR (S (NP (PRP it)) (VP (MD would) (VP (VB rain)))))) (. .))"""
@@ -62,7 +63,8 @@ def test_a_coordinated_subject_is_marked():
         ("(S (VP (VB Go) (ADVP (RB home))) (. !))", ""),
         ("(NP (NN Chapter) (CD one))", ""),
         (
-            "(S (SBAR (IN While) (S (NP (PRP he)) (VP (VBD hunted) (NP (NN deer))))) (VP (VBD ran)))",
+            "(S (SBAR (IN While) (S (NP (PRP he)) (VP (VBD hunted) (NP (NN deer))))) "
+            "(VP (VBD ran)))",
             "“ran” has no subject",
         ),
         ("(SBAR (IN While) (S (NP (PRP he)) (VP (VBD hunted))) (. .))", "there is no main clause"),

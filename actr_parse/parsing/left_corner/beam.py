@@ -152,7 +152,7 @@ def _every_outcome(table: Focused, query: Ints, outcomes: int) -> tuple[int, int
 
 
 @inner(forceinline=True)
-def _block_outcomes(table: Prototypes, query: Ints, outcomes: int) -> tuple[int, int]:
+def _block_outcomes(table: Prototypes, query: Ints, outcomes: int) -> tuple[np.int64, np.int64]:
     return matching.runs(table, query)
 
 

@@ -88,7 +88,7 @@ def _first_error(found: list[Relations]) -> int:
 def relations_at(
     parser: PreparedMemory, sentence: Sentence, held: Ints, rows: Longs
 ) -> list[Relations]:
-    """For each state, the relations of its last token. States that share a history share the work."""
+    """For each state, the relations of its last token. Those with one history share the work."""
     previous: dict[int, int] = {}
     for row in rows.tolist():
         while row not in previous and held[row, state.LAST_TAG]:

@@ -36,7 +36,7 @@ def retrievals(parser: PreparedMemory, contexts: Ints, taken: Ints) -> Retrieval
     needed = state.retrieved(contexts)
     needed[:, state.WORD_STEP] = False
     activation, scaled = np.zeros((2, *needed.shape))
-    for step in np.flatnonzero(needed.any(axis=0)):
+    for step in np.flatnonzero(needed.any(axis=0)).tolist():
         asked, decider = needed[:, step], parser.deciders[step]
         queries = contexts[asked, step].take(decider.slots, axis=1)
         activation[asked, step], scaled[asked, step] = parser.activations(

@@ -162,7 +162,7 @@ class ReadingModel:
 
     def to_toml(self) -> str:
         """A model file that stands alone, without settings left over from rules that are gone."""
-        tables = {"format": FORMAT} | self.file.model_dump(exclude_defaults=True)
+        tables: Any = {"format": FORMAT} | self.file.model_dump(exclude_defaults=True)
         for *path, key in self.left_over:
             del reduce(getitem, path, tables)[key]
         return tomli_w.dumps(tables, multiline_strings=True)

@@ -180,7 +180,7 @@ def _names_in(formula: str | float) -> set[str]:
     return {leaf.operands[0] for leaf in leaves if leaf.operation not in fx.SPENT}
 
 
-def _at(tables: dict[str, Any], place: Place) -> Any:
+def _at(tables: Any, place: Place) -> Any:
     return reduce(lambda table, key: None if table is None else table.get(key), place, tables)
 
 

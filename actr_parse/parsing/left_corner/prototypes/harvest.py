@@ -1,7 +1,7 @@
 """From a treebank to a memory of prototypes: one table of chunks for each kind of step."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -102,7 +102,9 @@ def learn(
     class_words = word_classes(vectors.words, np.bincount(words, minlength=len(vectors.words)))
     predicted, classes = np.unique(class_words[words], return_inverse=True)
     names = tuple(symbols.names[word] for word in predicted)
-    uses["word"] = uses["word"]._replace(outcomes=classes, outcome_names=names, most_chunks=1)
+    uses["word"] = uses["word"]._replace(
+        outcomes=classes.astype(np.int32), outcome_names=names, most_chunks=1
+    )
     uses["lexicon"] = _lexical_uses(sentences, tokens, tags, vocabulary, len(label_vectors))
     uses["capitals"] = _capital_uses(sentences, taken, symbols, kinds["word"])
 
@@ -113,7 +115,7 @@ def learn(
     word_tags = tagging.WordTags(*np.vstack([pairs.T, counts]).astype(np.int32))
     class_of = np.where(np.isin(class_words, predicted), predicted.searchsorted(class_words), -1)
     word_bytes, word_units = in_bytes(vectors.words)
-    arrays = {
+    arrays: dict[str, np.ndarray] = {
         "lemma_uses": _NO_LEMMAS,
         "label_vectors": vectors.labels,
         "word_vectors": word_bytes,
@@ -130,7 +132,7 @@ def learn(
 
 def _numbered(sentences: list[list[Steps]], vocabulary: Vocabulary) -> list[Ints]:
     label, word = vocabulary.symbols.find, cache(vocabulary.symbol)
-    finders = (label, word, label, label, label, label, word)
+    finders: tuple[Callable[[str], int], ...] = (label, word, label, label, label, label, word)
     return [
         np.array(
             [[find(name) for find, name in zip(finders, s.names, strict=True)] for s in steps],
@@ -173,7 +175,7 @@ def _lexical_uses(
     vocabulary: Vocabulary,
     size: int,
 ) -> Uses:
-    """A word's tag from its spelling. Its own uses settle a common word's, so the rare ones count."""
+    """A word's tag from its spelling. A common word's own uses settle it, so rare ones count."""
     words = [step.word.lower() for steps in sentences for step in steps]
     chances = [_RARE_USES / tokens[word] for word in words]
     rare = np.flatnonzero(np.random.default_rng(0).random(len(words)) < chances)

@@ -24,7 +24,7 @@ class WordTags(NamedTuple):
 
     def of(self, symbol: int, tags: int) -> Floats:
         own = slice(*self.words.searchsorted((symbol, symbol + 1)))
-        return np.bincount(self.tags[own], self.counts[own], tags)
+        return np.bincount(self.tags[own], self.counts[own], tags).astype(float)
 
 
 def spelling_values(words: Iterable[str]) -> set[str]:
@@ -45,6 +45,6 @@ def recalled_tags(chunks: Prototypes, queries: Sequence[Sequence[int]], tags: in
 
 
 def tag_shares(word: str, recalled: Floats, uses: Floats, tags: tuple[str, ...]) -> Floats:
-    """P(tag | word): its own uses, and what the lexicon and the dictionary expect of such a word."""
+    """P(tag | word): its own uses, and what lexicon and dictionary expect of such a word."""
     expected = lexicon.with_dictionary(word, 0, recalled, tags)
     return (uses + RECALLED_USES * expected) / (uses.sum() + RECALLED_USES)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from actr_parse.arrays import Ints, Singles
+from actr_parse.arrays import Ints, Longs, Singles
 from actr_parse.files import bundled
 from actr_parse.memory.table import Symbols
 
@@ -60,7 +60,7 @@ class Vocabulary(NamedTuple):
 
     @classmethod
     def of(cls, tokens: Counter[str], symbols: Symbols) -> "Vocabulary":
-        """Add the bundled words, the treebank's other frequent forms, and stand-ins for the rest."""
+        """Add the bundled words, the treebank's other frequent forms, and stand-ins."""
         uses: Counter[str] = Counter()
         for word, count in tokens.items():
             uses[form(word)] += count
@@ -86,7 +86,7 @@ def _is_mark(word: str) -> bool:
     return len(word) <= 2 and not any(map(str.isalnum, word))
 
 
-def word_classes(vectors: Singles, uses: Ints) -> Ints:
+def word_classes(vectors: Singles, uses: Longs) -> Ints:
     """For each word, the commonest word of its class. Rarer words share classes, by k-means."""
     classes = np.arange(len(uses), dtype=np.int32)
     lengths = np.linalg.norm(vectors, axis=1)
