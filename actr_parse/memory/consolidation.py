@@ -22,12 +22,12 @@ _LARGEST_BATCH, _MASKS = 256, 2**16
 
 @dataclass(frozen=True)
 class Consolidation:
-    """Chosen on development data."""
+    """Chosen on development data. Longer or faster learning overfits the rare steps."""
 
     epochs: int = 6
-    learning_rate: float = 0.006
+    learning_rate: float = 0.004
     label_rate: float = 0.15
-    word_rate: float = 0.15
+    word_rate: float = 0.03
     word_inertia: float = 1.0  # the larger, the more uses a word needs to move from its vector
     forgetting: float = 0.05  # the slots' decay towards zero, per unit of learning
     dropout: float = 0.15

@@ -48,7 +48,7 @@ CUES = {
     "done_size tag quoting | left_head word above_head",
 }
 LABEL_DIMENSIONS = 16
-LEXICON_SIZE = 0.03  # the odds that a word comes from the lexicon at large, whatever the context
+LEXICON_SIZE = 0.02  # the odds that a word comes from the lexicon at large, whatever the context
 _CORPUS = "corpus"
 _RARE_USES = 4  # the lexicon's chunks learn from about so many uses of each word
 _COMMON_WORDS = 30_000
@@ -82,7 +82,7 @@ def learn(
     label_vectors[-1] = 0
     kinds = _kinds(symbols.names[:labels], len(label_vectors))
     vocabulary = Vocabulary.of(tokens, symbols)
-    vectors = Vectors(label_vectors.astype(np.float32), first_vectors(symbols))
+    vectors = Vectors(label_vectors.astype(np.float32), first_vectors(symbols, sentences))
 
     numbered = _numbered(sentences, vocabulary)
     taken = np.concatenate(numbered)

@@ -20,7 +20,7 @@ _ODD_CAPITALS = 1e-4
 
 
 class PreparedPrototypes(PreparedMemory):
-    width, floor, noticed = 200, 1e-5, Noticed(bits=2.75, belief=0.1)
+    width, floor, noticed = 250, 1e-6, Noticed(bits=2.75, belief=0.1)
     weakest = float(np.log(beam.GUESS))
 
     def __init__(self, memory: Memory, width: int | None, cue_weights: dict[str, float]) -> None:

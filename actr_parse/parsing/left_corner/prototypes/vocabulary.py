@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +12,10 @@ import numpy as np
 from actr_parse.arrays import Ints, Longs, Singles
 from actr_parse.files import bundled
 from actr_parse.memory.table import Symbols
+from actr_parse.parsing.left_corner.prototypes.frames import frame_strengths
+from actr_parse.transitions.left_corner.steps import Steps
 
-_EMBEDDING_SD, _FRAME_SD = 0.35, 0.6  # the larger, the more that part steers retrieval at first
+_EMBEDDING_SD, _FRAME_SD = 0.35, 0.4  # the larger, the more that part steers retrieval at first
 LEAST_USES = 4  # for a word without a bundled vector to get one of its own
 _OWN_CLASS_SHARE = 1.5e-4  # of the treebank's tokens, from which a word is a class by itself
 _TOKENS_PER_CLASS, _MOST_CLASSES = 1000, 160
@@ -23,6 +26,7 @@ _DIGIT = re.compile(r"\d")
 class WordVectors(NamedTuple):
     rows: dict[str, int]
     vectors: Singles
+    frames: int  # how many of the last dimensions tell of a verb's frames
 
 
 @cache
@@ -34,7 +38,7 @@ def word_vectors() -> WordVectors:
         frames = len(stored["frames"])
     vectors[:, :-frames] *= _EMBEDDING_SD
     vectors[:, -frames:] *= _FRAME_SD
-    return WordVectors({word: row for row, word in enumerate(words)}, vectors)
+    return WordVectors({word: row for row, word in enumerate(words)}, vectors, frames)
 
 
 def form(word: str) -> str:
@@ -74,12 +78,13 @@ class Vocabulary(NamedTuple):
         return symbol if self.is_word[symbol] else self.symbols.find(stand_in(word))
 
 
-def first_vectors(symbols: Symbols) -> Singles:
-    """[symbol, dimension]: each word's vector before the treebank moves it."""
+def first_vectors(symbols: Symbols, sentences: list[list[Steps]]) -> Singles:
+    """[symbol, dimension]: each word's vector before consolidation moves it."""
     known = word_vectors()
     vectors = np.zeros((len(symbols) + 1, known.vectors.shape[1]), np.float32)
     vectors[[symbols.find(word) for word in known.rows]] = known.vectors
-    return vectors
+    frames = frame_strengths(vectors[:, -known.frames :], symbols, chain.from_iterable(sentences))
+    return np.hstack([vectors, frames])
 
 
 def _is_mark(word: str) -> bool:
