@@ -14,6 +14,7 @@ from actr_parse.data.corpora import CORPORA
 from actr_parse.data.observed import ReadingTimes
 from actr_parse.data.stimuli.predictors import attach_columns
 from actr_parse.data.times import load_times
+from actr_parse.data.times.effects import PUBLISHED
 from actr_parse.errors import InputError, suggestion
 from actr_parse.files import StrPath, sha256
 from actr_parse.reading.model.definition import located
@@ -34,7 +35,7 @@ def in_set(name: str, sets: Mapping[str, Any]) -> Iterator[None]:
 
 
 def _is_corpus(source: Any) -> bool:
-    return isinstance(source, str) and source.partition(":")[0] in CORPORA
+    return isinstance(source, str) and source.partition(":")[0] in (*CORPORA, *PUBLISHED)
 
 
 def _sentences(times: ReadingTimes) -> set[tuple[str, ...]]:

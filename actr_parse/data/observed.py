@@ -3,12 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from actr_parse.data.text import Text
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,8 @@ class ReadingTimes:
     so a fit takes their mean over items. `left_out` counts dropped rows by reason, and `hashes`
     maps each source file's name to its SHA-256. `files` are the paths that were read, and `notes`
     say what was decided or passed over in reading them.
+
+    With `weights`, [observation, word], each `rt` is an effect: a weighted sum of words' times.
     """
 
     text: Text
@@ -30,6 +36,8 @@ class ReadingTimes:
     measure: str = "self-paced"
     files: tuple[Path, ...] = ()
     notes: tuple[str, ...] = ()
+    name: str = ""  # that of a named corpus
+    weights: "csr_array | None" = None
 
     @property
     def is_eye_tracking(self) -> bool:

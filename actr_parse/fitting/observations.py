@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from actr_parse.data.observed import ReadingTimes
+from actr_parse.data.stimuli.design import range_sums
 from actr_parse.errors import InputError
 from actr_parse.progress import say
 from actr_parse.reading.fitted import SLOWNESS, with_slowness
@@ -17,6 +18,7 @@ from actr_parse.reading.model.definition import ReadingModel
 from actr_parse.reading.task import Task
 
 MAX_READERS = 3000  # the sampler's preconditioner is a dense matrix over the readers
+NO_RESIDUAL_MS = 1e-3  # an effect has only its standard error: words' misfits cancel in it
 BASE_DURATIONS = ("rule_firing", "attend_time", "key_press")
 
 
@@ -41,6 +43,8 @@ class Observations:
         if self.trials:
             readers = f", hierarchical over {self.readers} readers" if self.readers else ""
             return f"log-normal single trials{readers}"
+        if self.sigma_ms == NO_RESIDUAL_MS:
+            return "normal effects, with their standard errors"
         residual = "estimated" if self.sigma_ms is None else f"of {self.sigma_ms:g} ms"
         weights = ", weighted by their standard errors" if self.table["se"].any() else ""
         over = " over items" * self.averaged
@@ -52,7 +56,7 @@ class Observations:
 
     @property
     def fitted_words(self) -> np.ndarray:
-        return self.weights.sum(axis=0) > 0
+        return abs(self.weights).sum(axis=0) > 0
 
     def fingerprint(self, words: pd.DataFrame) -> str:
         """Equal for two fits only if they are of the same times on the same words."""
@@ -149,7 +153,8 @@ def choose_observations(task: Task, times: ReadingTimes, all_words: bool = False
         )
 
     averaged = "cell" in table
-    weights = _region_sums(table, len(task.words))
+    is_effects = times.weights is not None
+    weights = range_sums(table, len(task.words)) if times.weights is None else times.weights
     if averaged:
         table, weights = _cell_means(table, weights)
     place = [column for column in ("first_row", "last_row", "condition") if column in table]
@@ -158,7 +163,7 @@ def choose_observations(task: Task, times: ReadingTimes, all_words: bool = False
     readers = _readers(table)
     if readers > MAX_READERS:
         raise InputError(f"{readers} readers are more than the limit of {MAX_READERS}: fit means.")
-    sigma_ms = None if trials else task.model.likelihood.sigma_ms
+    sigma_ms = None if trials else NO_RESIDUAL_MS if is_effects else task.model.likelihood.sigma_ms
     # A fixed SD on a continuous text is the first paper's likelihood, which has no weights.
     weighted = has_se and not trials and not (continuous and sigma_ms is not None)
     table = table.reset_index(drop=True)
@@ -175,15 +180,9 @@ def choose_observations(task: Task, times: ReadingTimes, all_words: bool = False
         }
     ).sort_values(["item", "reader", "first_row", "last_row", "rt"])
     weights, chosen = weights[chosen.index.to_numpy()], chosen.reset_index(drop=True)
-    return Observations(chosen, weights, averaged, trials, readers, sigma_ms, left_out)
-
-
-def _region_sums(table: pd.DataFrame, words: int) -> csr_array:
-    first = table["first_row"].to_numpy()
-    sizes = table["last_row"].to_numpy() - first + 1
-    starts = np.r_[0, sizes.cumsum()]
-    columns = np.arange(starts[-1]) + np.repeat(first - starts[:-1], sizes)
-    return csr_array((np.ones(len(columns)), columns, starts), shape=(len(table), words))
+    return Observations(
+        chosen, weights, averaged or is_effects, trials, readers, sigma_ms, left_out
+    )
 
 
 def _cell_means(table: pd.DataFrame, sums: csr_array) -> tuple[pd.DataFrame, csr_array]:

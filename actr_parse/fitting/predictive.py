@@ -42,6 +42,7 @@ def word_table(share: Share, ms: Floats) -> pd.DataFrame:
     """A row per word, from `ms` (draws, words). A word inside a longer region has no own time."""
     words = share.task.words[KEYS].reset_index(drop=True)
     alone = share.data.times.observations.query("first_row == last_row")
+    alone = alone if share.data.times.weights is None else alone[:0]
     low, high = np.percentile(ms, INTERVAL, axis=0)
     return words.assign(
         observed_ms=alone.groupby("first_row")["rt"].mean(),

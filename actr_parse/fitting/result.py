@@ -179,5 +179,5 @@ class FitRecord:
         tables = [groups.pop(name).to_dataframe().reset_index(drop=True) for name in TABLES]
         model = load_model(stored_file(path, summary, "model.toml"))
         model = replace(model, name=summary["model"], stored=model.file)
-        model = model.as_fitted(summary["memory"], summary["converged"])
+        model = model.as_fitted(summary)
         return cls(summary, model, tables[0], tables[1], groups)

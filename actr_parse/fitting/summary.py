@@ -188,6 +188,7 @@ def summarise(run: Run, memory: dict[str, str], seed: int, command: str) -> FitR
         "command": command,
         "model": problem.model.name,
         "memory": memory,
+        "named_data": [data.times.name for data in problem.sets if data.times.name],
         "method": run.method,
         "parameters": parameters,
         "prior_only": idle,
@@ -204,5 +205,5 @@ def summarise(run: Run, memory: dict[str, str], seed: int, command: str) -> FitR
         | {name: version(name) for name in LIBRARIES},
     }
     named = {name: groups["posterior"][name].to_numpy() for name in parameters}
-    model = at_means(problem.model, reading_draws(named, summary)).as_fitted(memory, not problems)
+    model = at_means(problem.model, reading_draws(named, summary)).as_fitted(summary)
     return FitRecord(summary, model, whole.predictions, whole.regions, groups)

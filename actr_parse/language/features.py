@@ -64,9 +64,15 @@ def _pause(word: str) -> str:
     return _PAUSES.get(word.rstrip(_CLOSERS)[-1:], "none")
 
 
+def number(forms: pd.Series, tags: pd.Series) -> pd.Series:
+    """Singular or plural, where a noun, pronoun or verb shows it."""
+    return forms.map(_AGREEING).fillna(tags.map(_NUMBER))
+
+
 FEATURES: dict[str, Callable[[WordFeatures], pd.Series | np.ndarray]] = {
     "form": lambda w: w["word"].map(_form),
     "length": lambda w: w["word"].map(word_length),
+    "hyphens": lambda w: w["form"].str.count(r"\w-+(?=\w)"),
     "relative_frequency": lambda w: word_frequency(w["word"]),
     "zipf_frequency": lambda w: zipf(w["word"]),
     "rarity": lambda w: np.exp(-0.4 * w["zipf_frequency"]),
@@ -80,5 +86,5 @@ FEATURES: dict[str, Callable[[WordFeatures], pd.Series | np.ndarray]] = {
     "category": lambda w: w["tag"].map(_CATEGORY).fillna("other"),
     "nominal": lambda w: w["category"].isin(["noun", "pronoun"]),
     "finite": lambda w: w["tag"].isin(_FINITE),
-    "number": lambda w: w["form"].map(_AGREEING).fillna(w["tag"].map(_NUMBER)),
+    "number": lambda w: number(w["form"], w["tag"]),
 }

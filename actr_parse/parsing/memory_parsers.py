@@ -87,6 +87,7 @@ class MemoryParser(Parser):
             np.concatenate(predicted) if predicted else None,
             tuple(repair for part in parts for repair in part.repairs),
             frozenset().union(*(part.failed for part in parts)),
+            pd.concat([part.steps for part in parts], ignore_index=True),
         )
 
     def explain(self, sentence: Sentence, settings: ParserSettings) -> list[TokenExplanation]:

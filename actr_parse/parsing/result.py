@@ -13,11 +13,14 @@ from actr_parse.transitions.left_corner.relations import Relations
 from actr_parse.trees.node import Node
 
 GAP_COLUMNS = {"row": int, "label": str, "filler": int}
-RELATION_COLUMNS = ("role", "subject_row", "subject_conjoined")
-REBUILT_COLUMNS = {"row": int, "action": str, "label": str, "step_activation": float}
+RELATION_COLUMNS = ("role", "subject_row", "subject_tag", "subject_conjoined")
+STEP_COLUMNS = {"row": int, "step_activation": float, "relative_activation": float}
+REBUILT_COLUMNS = {**STEP_COLUMNS, "action": str, "label": str, "retry": bool}
 
 
-def typed_table(columns: dict[str, type], rows: list[tuple] | None = None) -> pd.DataFrame:
+def typed_table(
+    columns: dict[str, type], rows: list[tuple] | np.ndarray | None = None
+) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=list(columns)).astype(columns)
 
 
@@ -52,6 +55,7 @@ def relation_columns(
     return {
         "role": [relations[token].role for token in words.values()],
         "subject_row": [rows[subjects[row].head] if row in subjects else -1 for row in words],
+        "subject_tag": [subjects[row].head_tag if row in subjects else "" for row in words],
         "subject_conjoined": [row in subjects and subjects[row].coordinated for row in words],
     }
 
@@ -66,7 +70,7 @@ class Repair(NamedTuple):
 
 @dataclass(frozen=True)
 class Parse:
-    """Three tables in reading order, and a tree for each sentence.
+    """Four tables in reading order, and a tree for each sentence.
 
     No figure for a word depends on a later word, unless gold trees guide the parser or the
     next word is made visible. But only a left-corner memory gives roles and subjects as it goes;
@@ -76,6 +80,7 @@ class Parse:
         tag             of the word's first token that is not punctuation
         role            subject or object, for a word in such a noun phrase; otherwise other
         subject_row     for a finite verb, the row of its subject's head; otherwise −1
+        subject_tag     that head's tag in the parse held at the verb
         subject_conjoined   whether that subject is a coordination
         doubt           at a sentence's last word, what is doubtful about its tree, if anything
       from a memory:
@@ -92,13 +97,17 @@ class Parse:
       from a left-corner memory:
         reanalysis_probability  share of belief that the word overturns
         steps_rebuilt           steps that reanalysis retrieves again
+        repair_share            the chance that one attempt at a repair finds the new parse
         failure_probability     that the reader finds no parse at all
 
     `gaps`, a row per wh-retrieval: `row` (the word at which it happens), `label`, and `filler`
     (the row of the filler's last word, at most `row`).
 
-    `rebuilt`, a row per retrieval in reanalysis: `row` (the word that forces it), `action`,
-    `label` and `step_activation`.
+    `steps`, a row per step that a left-corner memory retrieves: `row`, `step_activation`, and
+    `relative_activation`, which is the log of its share among its rivals.
+
+    `rebuilt`, a row per retrieval in reanalysis: the same, where `row` is the word that forces it,
+    with `action`, `label`, and whether it is a `retry` of the row before.
 
     `token_probabilities` are a left-corner memory's predictions before priming by the passage.
     `failed` has the last row of each sentence for which no whole parse was found.
@@ -111,3 +120,4 @@ class Parse:
     token_probabilities: np.ndarray | None = None
     repairs: tuple[Repair, ...] = ()
     failed: frozenset[int] = frozenset()
+    steps: pd.DataFrame = field(default_factory=partial(typed_table, STEP_COLUMNS))

@@ -14,16 +14,17 @@ from actr_parse.memory.activation import DECAY, base_level
 from actr_parse.memory.store import Memory
 from actr_parse.parsing.process import with_relations
 from actr_parse.parsing.result import Parse
+from actr_parse.reading.dependencies import filler_rivals, subject_facts
 from actr_parse.reading.model.decay import STEP_FACTS, step_frequency
 from actr_parse.reading.model.definition import ReadingModel
 
 PRACTISED_WORDS = 1000
-LINKS = ("filler", "last_use", "second_last_use")
+LINKS = ("filler", "subject_row", "last_use", "second_last_use")
 CHUNK_SLOTS = ("id", "kind", "nth", "next", "more")  # describe the request, not the word
 
 _FEATURES = (
     "form", "length", "punctuation", "punctuated", "category", "nominal", "finite", "number",
-    "sentence", "position", "sentence_start", "sentence_end",
+    "sentence", "position", "sentence_start", "sentence_end", "hyphens",
 )  # fmt: skip
 # A user's own `surprisal` column keeps its name. A shift-reduce memory gives none of these.
 _LEFT_CORNER = {
@@ -32,18 +33,20 @@ _LEFT_CORNER = {
     "entropy": "entropy",
     "reanalysis_probability": "reanalysis_probability",
     "steps_rebuilt": "steps_rebuilt",
+    "repair_share": "repair_share",
     "failure_probability": "failure_probability",
 }
 LEFT_CORNER_FACTS = frozenset(_LEFT_CORNER.values())
+_RELATIONS = r"\b(role|subject|has_subject|shows_number|agrees|number_rivals)"
 # Rules may ask for the chunk of a step even if no memory holds any. It is then empty.
-_NO_STEP = {"action": "", "label": "", **dict.fromkeys(STEP_FACTS, np.nan)}
+_NO_STEP = {"action": "", "label": "", "activation": np.nan, "step_activation": np.nan}
 
 
 @dataclass(frozen=True)
 class Facts:
-    """The tables `word`, `gap` and `rebuilt`, each in the order of its `row` column.
+    """The tables `word`, `step`, `gap` and `rebuilt`, each in the order of its `row` column.
 
-    A gap or a rebuilt step also has the facts of its word. `own` names the user's columns.
+    A step or a gap also has the facts of its word. `own` names the user's columns.
     Base levels are those at `decay`; `step_frequency` is that of a typical step's chunks.
     `lacking` names the facts that some parsers give, but not this one.
     """
@@ -105,7 +108,7 @@ def gather_facts(text: Text, parse: Parse, model: ReadingModel, memory: Memory |
     decay = model.values().get("decay", DECAY)
     words = text.words[KEYS].reset_index(drop=True)
     words["row"] = words.index
-    if re.search(r"\b(role|subject)", model.file.model_dump_json(exclude={"about"})):
+    if re.search(_RELATIONS, model.file.model_dump_json(exclude={"about"})):
         parse = with_relations(text, parse)  # dearer than all else that a shift-reduce parser does
     parsed = parse.words.reset_index(drop=True).rename(columns=_LEFT_CORNER)
     words = pd.concat([words, parsed.assign(**({} if memory else _NO_STEP))], axis=1)
@@ -117,6 +120,9 @@ def gather_facts(text: Text, parse: Parse, model: ReadingModel, memory: Memory |
     words["frequency"] = features["relative_frequency"]
     words["base_level"] = base_level(words["frequency"].to_numpy(), decay)
     _add_experience(words, text, model.file.practice)
+    if "subject_row" in words:
+        words = words.assign(**subject_facts(words))
+    gaps = parse.gaps.assign(filler_rivals=filler_rivals(words, parse.gaps))
     own = {}
     for column in text.words.columns.drop(KEYS):
         name = re.sub(r"\W+", "_", str(column).lower(), flags=re.ASCII).strip("_") or "column"
@@ -125,13 +131,14 @@ def gather_facts(text: Text, parse: Parse, model: ReadingModel, memory: Memory |
         own[name] = text.words[column].to_numpy()
     entries = {
         source: table.astype({"row": int}).sort_values("row", kind="stable", ignore_index=True)
-        for source, table in (("gap", parse.gaps), ("rebuilt", parse.rebuilt))
+        for source, table in (("step", parse.steps), ("gap", gaps), ("rebuilt", parse.rebuilt))
     }
     typical = step_frequency(memory) if memory else 1.0
     moved = base_level(typical, decay) - base_level(typical)
-    for table in (words, entries["rebuilt"]):
+    for table in (words, entries["step"], entries["rebuilt"]):
         table[table.columns.intersection(STEP_FACTS)] += moved
-    lacking = LEFT_CORNER_FACTS.union(STEP_FACTS).difference(parsed.columns, own)
+    given = [*parsed.columns, *(parse.steps.columns if len(parse.steps) else ())]
+    lacking = LEFT_CORNER_FACTS.union(STEP_FACTS).difference(given, own)
     return Facts({"word": words.assign(**own), **entries}, tuple(own), decay, typical, lacking)
 
 

@@ -118,7 +118,7 @@ def _from_fit(params: Any, model: ReadingModel | StrPath | None) -> ReadingModel
         table = pd.read_csv(stored_file(Path(params), summary, "draws.csv"))
         stored = stored_file(Path(params), summary, "model.toml")
         fitted = replace(load_model(stored), name=summary["model"])
-    fitted = fitted.as_fitted(summary["memory"], summary["converged"])
+    fitted = fitted.as_fitted(summary)
     fitted = replace(fitted, stored=fitted.file)
     if model is not None:
         other = _with_fitted_values(load_model(model), fitted)

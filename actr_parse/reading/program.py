@@ -16,10 +16,12 @@ from actr_parse.reading.model.decay import STEP_FACTS, base_level_formula
 from actr_parse.reading.model.definition import ReadingModel, located
 from actr_parse.reading.model.formula import Formula
 from actr_parse.reading.model.productions import Production, parse_chunk, parse_production, slots
+from actr_parse.reading.model.schema import RetrievedType
 from actr_parse.reading.model.settings import PYACTR_NUMBERS, Usage, check_all_take_effect
 from actr_parse.reading.model.validation import check_chunk, check_production, check_settings
 
 NOISE = "retrieval noise"  # no formula can spell it, so no model can clash with it
+_LESS_DECAY = " less its decay"
 PROCESSES = ("visual", "lexical", "parsing", "wh", "reanalysis", "rules", "key")
 
 
@@ -183,8 +185,32 @@ class Program:
                 f"[retrievals.{name}]",
                 retrieving[name],
                 retrieval.process or name,
-                retrieval.source,
+                retrieval.each or retrieval.source,
             )
+            if retrieval.each:
+                with located(f"[retrievals.{name}]"):
+                    self.latency[name] = self._summed(self.latency[name], retrieval)
+
+    def _summed(self, cost: Cost, retrieval: RetrievedType) -> Cost:
+        """From the cost of one entry, that of all the word's entries."""
+        table = str(retrieval.each)
+        if retrieval.source != "word":
+            raise InputError("`each` sums over a word's entries, so it cannot have a `source`.")
+        own = set(self.facts.tables[table].columns)
+
+        def varies(leaf: Formula) -> bool:
+            return leaf.operands[0] in own or leaf.operands[0].endswith(_LESS_DECAY)
+
+        seconds = fx.total(table, cost.seconds, varies)
+        for scope, leaf in sorted(fx.scoped_leaves(seconds, "word")):
+            name = leaf.operands[0]
+            if scope != "word" and leaf.operation in fx.CLOCKS:
+                raise InputError(
+                    f"with `each`, {leaf.operation}() can only be a factor on the whole latency."
+                )
+            if scope == "word" and (table, name) in self.numbers:
+                self.numbers["word", name] = self._numeric("word", name)
+        return Cost(seconds, cost.process)
 
     def _retrieval_seconds(self, name: str) -> Formula:
         retrieval = self.file.retrievals[name]
@@ -197,11 +223,12 @@ class Program:
 
     def _undriven(self, retrieving: dict[str, Formula]) -> tuple[str, ...]:
         """The processes that retrieve steps or gaps, if the parser has no memory to give any."""
-        needs = {fx.name(fact) for fact in self.facts.lacking.intersection(STEP_FACTS)}
+        needs = {fx.name(fact) for fact in STEP_FACTS if "activation" in self.facts.lacking}
         processes = [
             retrieval.process or name
             for name, retrieval in self.file.retrievals.items()
-            if needs and (retrieval.source != "word" or needs & fx.leaves(retrieving[name]))
+            if needs
+            if retrieval.each or retrieval.source != "word" or needs & fx.leaves(retrieving[name])
         ]
         return tuple(dict.fromkeys(processes))
 
@@ -247,7 +274,7 @@ class Program:
         meanings = {}
         for fact, frequency in (frequencies | {"base_level": fx.name("frequency")}).items():
             if fx.name(fact) in fx.leaves(seconds):
-                moving, rest = base_level_formula(frequency), f"{fact} less its decay"
+                moving, rest = base_level_formula(frequency), fact + _LESS_DECAY
                 self.numbers[source, "frequency"] = self._numeric(source, "frequency")
                 known = {"decay": self.facts.decay, "frequency": self.numbers[source, "frequency"]}
                 here = fx.evaluate(moving, lambda leaf, known=known: known[leaf.operands[0]])  # type: ignore[misc]

@@ -20,6 +20,7 @@ from actr_parse.data.stimuli import load_text
 from actr_parse.data.stimuli.selection import Items, items_read, listed
 from actr_parse.data.tables.cells import identifiers
 from actr_parse.data.tables.columns import MEASURE_NAMES, column_mapping
+from actr_parse.data.times.effects import PUBLISHED, effects_table, from_effects, published
 from actr_parse.data.times.trimming import Trimming, trim
 from actr_parse.errors import InputError, suggestion
 
@@ -43,7 +44,7 @@ def load_times(
     """Reading times from a file, a folder, a list of files, a DataFrame or a corpus's name.
 
     `columns` maps our names to the table's, as in `{"rt": "RT"}`. `text` gives the stimuli of a
-    table that lacks some words. Single self-paced trials are trimmed to 100–3,000 ms unless
+    table that lacks some words, or of a table of effects. Single self-paced trials are trimmed to 100–3,000 ms unless
     `min_rt` and `max_rt` say otherwise. `encoding` is that of text files, and `sheet` names a
     workbook's sheet or an R file's data frame. docs/reference/reading-times.md has the rest.
     """
@@ -57,13 +58,17 @@ def load_times(
     is_name = isinstance(source, str) and source.partition(":")[0] in CORPORA
     if alignment != "realigned" and not (is_name and source.partition(":")[0] == "natural-stories"):
         raise InputError("Only the means of natural-stories have an original alignment.")
+    if (effects := _effects(source, text, encoding, sheet)) is not None:
+        if items or columns or measure or experiments or trimming != Trimming():
+            raise InputError(f"{source_name(source)}: effects are not chosen, mapped or trimmed.")
+        return effects
     stimuli = None if text is None else load_text(text, encoding=encoding)
     names, wanted = column_mapping(columns), listed(experiments or ())
     hints = Hints(names, measure, alignment, wanted, stimuli, encoding, sheet)
     if isinstance(source, ReadingTimes):
         loaded = source
     elif is_name:
-        loaded = from_corpus(source, hints)
+        loaded = replace(from_corpus(source, hints), name=source)
     elif isinstance(source, pd.DataFrame):
         loaded = from_frame(source, hints)
     else:
@@ -75,12 +80,24 @@ def load_times(
     return _trimmed(items_read(loaded, items), trimming, has_default_limits, source_name(source))
 
 
+def _effects(
+    source: Any, text: Any, encoding: str | None, sheet: str | None
+) -> ReadingTimes | None:
+    if isinstance(source, ReadingTimes):
+        return None if source.weights is None else source
+    if isinstance(source, str) and source in PUBLISHED:
+        return replace(published(source), name=source)
+    table = effects_table(source, encoding, sheet)
+    return None if table is None else from_effects(table, source, text, encoding)
+
+
 def describe(times: ReadingTimes) -> str:
     """What was read and what was left out, in a line or two."""
     rows = times.observations
     readers = f" of {rows['subject'].nunique():,} reader(s)" if "subject" in rows else ""
     items = times.text.words["item"].nunique()
-    kept = f"{len(rows):,} reading times{readers} on {items:,} item(s)."
+    kind = "reading times" if times.weights is None else "effects"
+    kept = f"{len(rows):,} {kind}{readers} on {items:,} item(s)."
     return " ".join([kept, counts(times.left_out), *times.notes])
 
 

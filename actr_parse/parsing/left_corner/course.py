@@ -54,7 +54,7 @@ def course_of(
     beams, tokens = parser.search(sentence), len(sentence.tokens)
     held, guided = beams.held, tokens
     path = np.concatenate([history(held, preferred(beams, b), b - a) for a, b in spans])
-    overturned = reanalysis.overturns(parser.grammar, beams)
+    overturned = reanalysis.overturns(parser.grammar, beams, parser.noticed.reach)
     repairs = reanalysis.reanalyses(parser.grammar, beams, overturned, parser.noticed)
     if sentence.tree is not None:
         given = len(held) + np.arange(1, tokens + 1)

@@ -79,7 +79,7 @@ def _activations(chunks: Focused, queries: Ints, outcomes: Ints, found: Floats) 
 
 
 class PreparedExemplars(PreparedMemory):
-    width, floor, noticed = 300, 1e-5, Noticed(bits=2.75, belief=0.1)
+    width, floor, noticed = 300, 1e-5, Noticed(bits=2.75, belief=0.1, reach=5)
 
     def __init__(self, memory: Memory, width: int | None, cue_weights: dict[str, float]) -> None:
         self.exemplars = memory.tables
@@ -127,11 +127,17 @@ class PreparedExemplars(PreparedMemory):
         found["spelling"] = cases[:, case]
         return found
 
-    def activations(self, step: int, queries: Ints, taken: Ints) -> tuple[Floats, Floats]:
+    def activations(self, step: int, queries: Ints, taken: Ints) -> tuple[Floats, ...]:
+        view, outcomes = self.views[state.STEPS[step]], self.outcomes(step, taken)
         found = np.empty((3, len(queries)))
-        _activations(self.views[state.STEPS[step]], queries, self.outcomes(step, taken), found)
+        _activations(view, queries, outcomes, found)
         full, base = np.maximum(found[:2], self.weakest)  # a guessed step has no chunk
-        return full, lexical_scale(full, base, found[2])
+        share = np.zeros(len(queries))
+        if step != state.WORD_STEP:  # a word's share is not timed, and would need the lexicon
+            shares = np.empty((len(queries), len(self.deciders[step].outcomes)))
+            boltzmann_shares(view, queries, shares)
+            share = shares[np.arange(len(queries)), outcomes] * (outcomes >= 0)
+        return full, lexical_scale(full, base, found[2]), np.log(share + beam.GUESS)
 
     def options(self, name: str) -> np.ndarray:
         return np.arange(len(self.tables[name].outcome_names))

@@ -15,7 +15,14 @@ from actr_parse.parsing.left_corner.preparation import prepare
 from actr_parse.parsing.left_corner.prepared import PreparedMemory
 from actr_parse.parsing.left_corner.words import COLUMNS, word_columns
 from actr_parse.parsing.records import Parsed
-from actr_parse.parsing.result import GAP_COLUMNS, REBUILT_COLUMNS, Parse, Repair, typed_table
+from actr_parse.parsing.result import (
+    GAP_COLUMNS,
+    REBUILT_COLUMNS,
+    STEP_COLUMNS,
+    Parse,
+    Repair,
+    typed_table,
+)
 from actr_parse.parsing.settings import ParserSettings
 from actr_parse.transitions.left_corner.decisions import Decision
 from actr_parse.transitions.left_corner.steps import derived_tree, partial_trees
@@ -55,10 +62,12 @@ def process_sentences(
     """`words` is indexed by the displayed rows that the sentences cover."""
     parser = prepare(memory, settings)
     parts, gaps, rebuilt, trees, repairs = [], [], [], [], []
+    steps = [np.empty((0, len(STEP_COLUMNS)))]
     for sentence in sentences:
         course = course_of(parser, sentence, settings, word_spans(sentence))
-        words, own_gaps, own_rebuilt = word_columns(parser, sentence, course)
+        words, own_steps, own_gaps, own_rebuilt = word_columns(parser, sentence, course)
         parts.append(words | {"tokens": course.beams.word_probability})
+        steps.append(own_steps)
         gaps += own_gaps
         rebuilt += own_rebuilt
         own = Parsed(_best_tree(parser, sentence, course.beams), not course.beams.finished)
@@ -73,6 +82,7 @@ def process_sentences(
         np.concatenate([part["tokens"] for part in parts] or [[]]),
         tuple(repairs),
         frozenset(s.rows[-1] for s, parsed in zip(sentences, trees, strict=True) if parsed.failed),
+        typed_table(STEP_COLUMNS, np.concatenate(steps)),
     )
 
 

@@ -67,8 +67,8 @@ class PreparedMemory(ABC):
         """How cues name a word or a lemma in lower case."""
 
     @abstractmethod
-    def activations(self, step: int, queries: Ints, taken: Ints) -> tuple[Floats, Floats]:
-        """The activation of each step taken: as it is, and on the scale of words' activations."""
+    def activations(self, step: int, queries: Ints, taken: Ints) -> tuple[Floats, ...]:
+        """The activation of each step taken: as it is, on words' scale, and less its rivals'."""
 
     @abstractmethod
     def competition(self, step: int, query: Ints) -> Competition:

@@ -15,16 +15,16 @@ from actr_parse.parsing.left_corner.beam import Beams, history, preferred
 from actr_parse.transitions.left_corner import state
 
 COMMITTED = 0.6  # the belief from which a place counts as settled, once a further word is read
-REACH = 5  # tokens back that a reader can go
 ATTEMPTS = 20  # retrievals of the step that is needed, before the reader gives up
 _ABOUT = 0.8
 
 
 class Noticed(NamedTuple):
-    """The syntactic surprisal from which a reader goes back, and the belief that must be lost."""
+    """When a reader goes back: the least surprisal and lost belief, and the most tokens back."""
 
     bits: float
     belief: float
+    reach: int
 
 
 class Overturns(NamedTuple):
@@ -83,16 +83,16 @@ def places_among_clauses(grammar: state.Grammar, held: Ints) -> Longs:
     return place * ~grammar.connective[tag]
 
 
-def overturns(grammar: state.Grammar, beams: Beams) -> Overturns:
+def overturns(grammar: state.Grammar, beams: Beams, reach: int) -> Overturns:
     places, previous = places_among_clauses(grammar, beams.held), beams.held[:, state.PREVIOUS]
     return Overturns(
-        *_overturns(places, previous.copy(), beams.starts, beams.belief, beams.revised)
+        *_overturns(places, previous.copy(), beams.starts, beams.belief, beams.revised, reach)
     )
 
 
 @compiled
 def _overturns(
-    places: Longs, previous: Ints, starts: Longs, belief: Floats, revised: Floats
+    places: Longs, previous: Ints, starts: Longs, belief: Floats, revised: Floats, reach: int
 ) -> tuple[Floats, Longs, Longs]:
     tokens = len(starts) - 2
     probability, parting = np.zeros(tokens), np.zeros(tokens, np.int64)
@@ -100,7 +100,7 @@ def _overturns(
     for token in range(2, tokens):
         first = starts[token]
         rows = np.arange(first, starts[token + 1])
-        for earlier in range(token - 2, max(token - REACH, 1) - 1, -1):
+        for earlier in range(token - 2, max(token - reach, 1) - 1, -1):
             # One pass of a weighted majority vote finds any place with over half the belief.
             favourite, lead = 0, 0.0
             for parse in range(len(rows)):

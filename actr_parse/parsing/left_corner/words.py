@@ -1,5 +1,6 @@
 """What the left-corner parser did at each displayed word."""
 
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ EAGER = 0.2  # the belief in a gap from which its filler is retrieved
 COLUMNS = (
     "tag", "action", "label", "activation", "step_activation", "steps", "depth", "closed",
     "carrying", "surprisal", "syntactic_surprisal", "entropy", "reanalysis_probability",
-    "steps_rebuilt", "failure_probability", *RELATION_COLUMNS,
+    "steps_rebuilt", "repair_share", "failure_probability", *RELATION_COLUMNS,
 )  # fmt: skip
 
 
@@ -30,19 +31,18 @@ class Retrievals(NamedTuple):
     needed: np.ndarray
     activation: Floats
     step_activation: Floats
+    relative_activation: Floats
 
 
 def retrievals(parser: PreparedMemory, contexts: Ints, taken: Ints) -> Retrievals:
     needed = state.retrieved(contexts)
     needed[:, state.WORD_STEP] = False
-    activation, scaled = np.zeros((2, *needed.shape))
+    found = np.zeros((3, *needed.shape))
     for step in np.flatnonzero(needed.any(axis=0)).tolist():
         asked, decider = needed[:, step], parser.deciders[step]
         queries = contexts[asked, step].take(decider.slots, axis=1)
-        activation[asked, step], scaled[asked, step] = parser.activations(
-            step, queries, taken[asked, step]
-        )
-    return Retrievals(taken, needed, activation, scaled)
+        found[:, asked, step] = parser.activations(step, queries, taken[asked, step])
+    return Retrievals(taken, needed, *found)
 
 
 def _structural_step(parser: PreparedMemory, row: Ints) -> tuple[str, str]:
@@ -53,18 +53,21 @@ def _structural_step(parser: PreparedMemory, row: Ints) -> tuple[str, str]:
 
 
 def _rebuilt_steps(parser: PreparedMemory, held: Ints, found: reanalysis.Reanalysis) -> list[Row]:
-    """Each step's kind, label and activation. An empty gap or chain builds nothing."""
+    """Rows of `Parse.rebuilt`, less their `row`. An empty gap or chain builds nothing."""
     rows, places = np.array(found.rows), np.arange(found.parting - 1, found.token)
     contexts = state.contexts_of(parser.grammar, held, rows, places)
     steps = retrievals(parser, contexts, state.steps_taken(held[rows]))
     return [
-        (state.STEPS[at[1]], parser.category(steps.taken[at]), steps.step_activation[at])
-        for at in reanalysis.steps_to_rebuild(found)
-        if steps.needed[at] and steps.taken[at]
+        (
+            *(steps.step_activation[at], steps.relative_activation[at]),
+            *(state.STEPS[at[1]], parser.category(steps.taken[at]), at == before),
+        )
+        for before, at in pairwise([None, *reanalysis.steps_to_rebuild(found)])
+        if at is not None and steps.needed[at] and steps.taken[at]
     ]
 
 
-def _gaps(course: Course) -> list[tuple[int, Ints]]:
+def _gaps(course: Course, reach: int) -> list[tuple[int, Ints]]:
     """The token at which each filler is retrieved, once, and the state that has its gap.
 
     Readers fill gaps eagerly, so it is the first token where a gap is a serious option. A gap
@@ -75,7 +78,7 @@ def _gaps(course: Course) -> list[tuple[int, Ints]]:
     in_gap = beams.belief * (beams.held[:, state.TOOK_GAP] != 0)
     for token, end in enumerate(beams.starts[2:].tolist()):
         first = beams.starts[token + 1]
-        rows = history(held, int(course.path[token]), min(token + 1, reanalysis.REACH))
+        rows = history(held, int(course.path[token]), min(token + 1, reach))
         if token < course.guided and in_gap[first:end].sum() >= EAGER:
             rows.append(first + in_gap[first:end].argmax())
         for row in rows:
@@ -86,17 +89,18 @@ def _gaps(course: Course) -> list[tuple[int, Ints]]:
 
 def word_columns(
     parser: PreparedMemory, sentence: Sentence, course: Course
-) -> tuple[Columns, list[Row], list[Row]]:
-    """The sentence's part of a `Parse`: columns of `words`, and rows of `gaps` and `rebuilt`."""
+) -> tuple[Columns, Floats, list[Row], list[Row]]:
+    """The sentence's part of a `Parse`: columns of `words`; rows of `steps`, `gaps`, `rebuilt`."""
     rows, tokens, spans = np.array(sentence.rows), len(sentence.rows), word_spans(sentence)
     starts, ends = np.array(spans).T
     beams, states = course.beams, course.held[course.path]
     overturned = course.overturned.probability.copy()
     rebuilt, again, failure = [], np.zeros(tokens, int), np.zeros(tokens)
+    share = np.ones(tokens)
     for found in course.repairs:
         own, token = _rebuilt_steps(parser, course.held, found), found.token
         rebuilt += [(rows[token], *step) for step in own]
-        again[token], overturned[token] = len(own), found.overturned
+        again[token], overturned[token], share[token] = len(own), found.overturned, found.share
         failure[token] = reanalysis.failure_probability(found.overturned, found.share)
     steps = retrievals(parser, course.contexts, state.steps_taken(states))
     counts = steps.needed.sum(axis=1)
@@ -125,12 +129,14 @@ def word_columns(
         "entropy": reanalysis.entropy(beams)[ends - 1],
         "reanalysis_probability": any_of(overturned),
         "steps_rebuilt": total(again),
+        "repair_share": np.minimum.reduceat(share, starts),
         "failure_probability": any_of(failure),
         "tag": list(word_tags(sentence.rows, tags).values()),
         **relation_columns(sentence.rows, tags, relations),
     }
     gaps = [
         (rows[token], parser.category(row[state.TOOK_GAP]), rows[row[state.GAP_FILLER]])
-        for token, row in _gaps(course)
+        for token, row in _gaps(course, parser.noticed.reach)
     ]
-    return words, gaps, rebuilt
+    each = [steps.step_activation[steps.needed], steps.relative_activation[steps.needed]]
+    return words, np.column_stack([np.repeat(rows, counts), *each]), gaps, rebuilt

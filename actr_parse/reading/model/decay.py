@@ -6,7 +6,7 @@ from actr_parse.memory.activation import LIFETIME_S, LIFETIME_WORDS
 from actr_parse.memory.store import Memory
 from actr_parse.reading.model import formula as fx
 
-STEP_FACTS = ("activation", "step_activation")
+STEP_FACTS = ("activation", "step_activation", "relative_activation")
 DECAYING_FACTS = ("base_level", *STEP_FACTS)
 
 # `activation.base_level` in few operations, so that a fit can follow its slope in `decay`: the

@@ -148,10 +148,14 @@ class ReadingModel:
             tables["parameters"][name] |= {"prior": None, "varies": None}
         return replace(self, file=_validated(self.source, tables, {}))
 
-    def as_fitted(self, memory: Mapping[str, str], converged: bool) -> "ReadingModel":
-        """The model, saying that its values were fitted with this memory: `name` and `sha256`."""
+    def as_fitted(self, summary: Mapping[str, Any]) -> "ReadingModel":
+        """The model, saying that its values come from the fit with this summary."""
+        memory = summary["memory"]
         fitted = Fitted(
-            model_sha256=self.file.sha256, memory_sha256=memory["sha256"], converged=converged
+            model_sha256=self.file.sha256,
+            memory_sha256=memory["sha256"],
+            converged=summary["converged"],
+            data=summary.get("named_data", []),
         )
         file = self.file.model_copy(update={"memory": memory["name"], "fitted": fitted})
         return replace(self, file=file, draws=None)

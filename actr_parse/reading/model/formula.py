@@ -18,7 +18,7 @@ class Formula(NamedTuple):
 
     Leaves are a `number`, a `name`, the seconds `since` the word that a fact points to was
     shown, the seconds `spent` in a process at this word or `spent_before` at the last one, and
-    the `age` of a recorded event.
+    the `age` of a recorded event. A `sum` adds up a formula over the word's entries in a `table`.
     """
 
     operation: str
@@ -27,7 +27,7 @@ class Formula(NamedTuple):
 
 SPENT = ("spent", "spent_before")
 CLOCKS = ("since", *SPENT)
-LEAVES = ("number", "name", "age", *CLOCKS)
+LEAVES = ("number", "name", "age", "table", *CLOCKS)
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     "add": np.add,
     "subtract": np.subtract,
@@ -62,7 +62,7 @@ ZERO, ONE = number(0), number(1)
 
 def apply(operation: str, *operands: Formula) -> Formula:
     """Build a formula, leaving out work that cannot change its value."""
-    if operation == "multiply" and ZERO in operands:
+    if operation in ("multiply", "sum") and ZERO in operands:
         return ZERO
     if operation in ("add", "multiply"):
         neutral = ZERO if operation == "add" else ONE
@@ -83,6 +83,24 @@ def combine(operation: str, operands: Iterable[Formula]) -> Formula:
         return reduce(lambda a, b: apply(operation, a, b), parts)
     half = len(parts) // 2
     return apply(operation, combine(operation, parts[:half]), combine(operation, parts[half:]))
+
+
+def total(table: str, formula: Formula, varies: Callable[[Formula], bool]) -> Formula:
+    """The sum over a table's entries. A factor with no leaf that `varies` is applied only once."""
+    if formula.operation == "multiply":
+        for common, own in (formula.operands, formula.operands[::-1]):
+            if not any(map(varies, leaves(common))):
+                return apply("multiply", common, total(table, own, varies))
+    return apply("sum", Formula("table", (table,)), formula)
+
+
+def scoped_leaves(formula: Formula, table: str) -> set[tuple[str, Formula]]:
+    """Each leaf with the table whose entries it is about."""
+    if formula.operation == "sum":
+        return scoped_leaves(formula.operands[1], formula.operands[0].operands[0])
+    if formula.operation in LEAVES:
+        return {(table, leaf) for leaf in leaves(formula)}
+    return set().union(*(scoped_leaves(part, table) for part in formula.operands))
 
 
 def negative(formula: Formula) -> Formula:
@@ -153,10 +171,10 @@ def leaves(formula: Formula) -> frozenset[Formula]:
 
 
 def evaluate(formula: Formula, look_up: Callable[[Formula], Any]) -> Any:
-    """The value, a number or an array, given that of each leaf."""
+    """The value, a number or an array, given that of each leaf and each sum."""
     if formula.operation == "number":
         return formula.operands[0]
-    if formula.operation in LEAVES:
+    if formula.operation in LEAVES or formula.operation == "sum":
         return look_up(formula)
     return FUNCTIONS[formula.operation](*(evaluate(part, look_up) for part in formula.operands))
 
@@ -170,6 +188,8 @@ def never_negative(formula: Formula, name_is: Callable[[str], bool]) -> bool:
         return name_is(operands[0])
     if operation in ("add", "multiply", "divide"):
         return all(never_negative(part, name_is) for part in operands)
+    if operation == "sum":
+        return never_negative(operands[1], name_is)
     if operation == "power":
         return never_negative(operands[0], name_is)
     return operation in ("exp", "sqrt", "age", *CLOCKS)

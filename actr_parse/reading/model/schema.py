@@ -114,9 +114,13 @@ class Buffer(Section):
 
 
 class RetrievedType(Section):
-    """A chunk type whose requests are answered from the lexicon or the parse."""
+    """A chunk type whose requests are answered from the lexicon or the parse.
+
+    With `each`, one request retrieves all of the word's entries in that table, one after another.
+    """
 
     source: Literal["word", "gap", "rebuilt"] = "word"
+    each: Literal["step", "gap", "rebuilt"] | None = None
     slots: list[Name] = []
     activation: Arithmetic | None = None
     latency: str | None = None
@@ -142,6 +146,7 @@ class Fitted(Section):
     model_sha256: str
     memory_sha256: str
     converged: bool = True
+    data: list[str] = []  # the named data sets among those fitted
     values: dict[Name, float] = {}
     passage_values: dict[Name, float] = {}
 

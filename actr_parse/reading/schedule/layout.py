@@ -44,7 +44,7 @@ class Compiler:
         if (shape, detailed) not in self._templates:
             steps = self.recording.shapes[shape]
             settled = [step._replace(seconds=self._settle(step.seconds)) for step in steps]
-            template = Template(settled, self._classify, self.program.tallied, detailed)
+            template = Template(settled, self.classify, self.program.tallied, detailed)
             self._templates[shape, detailed] = template
         return self._templates[shape, detailed]
 
@@ -61,7 +61,7 @@ class Compiler:
             self._settled[formula] = fx.substitute(formula, self._fixed)
         return self._settled[formula]
 
-    def _classify(self, formula: Formula) -> str | None:
+    def classify(self, formula: Formula) -> str | None:
         leaves = fx.leaves(formula)
         if leaves <= self._open:
             return "shared"
@@ -82,7 +82,9 @@ class Layout:
         self._constants: list[Floats] = []
         self._constant_count = 0
         self._shared: dict[Formula, int] = {fx.name(n): i for i, n in enumerate(compiler.names)}
-        self._preamble: list[tuple[int, int, int]] = []
+        self._preamble = [np.empty((3, 0), np.int64)]  # operations that words' templates refer to
+        self._preamble_count = 0
+        self._sums: dict[tuple[Formula, str], Places] = {}
 
         distinct, which = np.unique(shapes, return_inverse=True)
         templates, read = compiler.templates(distinct.tolist(), detailed)
@@ -112,10 +114,9 @@ class Layout:
             for row, operand in enumerate(outside, len(codes)):
                 places[row] = self._place(operand, words)
             body[0, at], body[1:, at] = codes[:, None], places[sides]
-        preamble = np.array(self._preamble, dtype=np.int64).reshape(-1, 3).T
-        codes, left, right = np.concatenate([preamble, body], axis=1)
+        codes, left, right = np.concatenate([*self._preamble, body], axis=1)
         count = len(self.compiler.names)
-        region_starts = np.cumsum([0, count, self._constant_count, len(self._preamble)])
+        region_starts = np.cumsum([0, count, self._constant_count, self._preamble_count])
 
         def slot(places: Places) -> NDArray[np.uint32]:
             return (region_starts[places >> 40] + places % _CONSTANT).astype(np.uint32)
@@ -153,6 +154,8 @@ class Layout:
             return self._registers[key][words]
         if kind == "mark":
             return self.ends[self.first_step[words + key[0]] + key[1]]
+        if kind == "sum":
+            return self._sum(*key[:2])[words + key[2]]
         what, source, about, nth = key
         entries = self.facts.starts(source)[self.rows[words] + about] + nth - 1
         if kind == "column":
@@ -173,6 +176,34 @@ class Layout:
                 self._shared[formula] = int(self._add_constants(np.array(formula.operands))[0])
             else:
                 places = [self._share(part) for part in formula.operands]
-                self._shared[formula] = _SHARED + len(self._preamble)
-                self._preamble.append((OPERATIONS.index(formula.operation), places[0], places[-1]))
+                self._shared[formula] = int(self._ahead(formula.operation, places)[0])
         return self._shared[formula]
+
+    def _ahead(self, operation: str, sides: Sequence[Places | int]) -> Places:
+        """Operations that no clock bears on, so that they can come before every word's."""
+        block = np.vstack(np.broadcast_arrays(OPERATIONS.index(operation), sides[0], sides[-1]))
+        self._preamble.append(block)
+        self._preamble_count += block.shape[1]
+        return _SHARED + np.arange(self._preamble_count - block.shape[1], self._preamble_count)
+
+    def _sum(self, formula: Formula, table: str) -> Places:
+        """For each word, the place of the formula's sum over its entries."""
+        if (formula, table) not in self._sums:
+            starts = self.facts.starts(table)
+            firsts, counts = starts[self.rows], starts[self.rows + 1] - starts[self.rows]
+            sums = self._sums[formula, table] = np.full(len(self.rows), self._share(fx.ZERO))
+            for nth in range(counts.max()):
+                own = counts > nth
+                each = self._each(formula, table, firsts[own] + nth)
+                sums[own] = self._ahead("add", [sums[own], each]) if nth else each
+        return self._sums[formula, table]
+
+    def _each(self, formula: Formula, table: str, entries: Places) -> Places:
+        kind = self.compiler.classify(formula)
+        if kind == "shared":
+            return np.full(len(entries), self._share(formula))
+        if kind == "column":
+            return self._add_constants(self.compiler.column(formula, table)[entries])
+        return self._ahead(
+            formula.operation, [self._each(part, table, entries) for part in formula.operands]
+        )

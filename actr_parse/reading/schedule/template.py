@@ -20,7 +20,8 @@ class Operand(NamedTuple):
     """Where a value comes from.
 
     local: an earlier operation of this word.  shared: a formula that is the same for all words.
-    column: a formula of facts.  register: when a module's last step for an earlier word ended.
+    column: a formula of facts.  sum: a formula, added up over a word's entries in a table.
+    register: when a module's last step for an earlier word ended.
     onset: when the word that a fact points to was shown.  mark: when an earlier word's step ended.
     """
 
@@ -161,6 +162,8 @@ class Template:
             return Operand("shared", formula)
         if kind == "column":
             return Operand("column", (formula, *entry))
+        if formula.operation == "sum":
+            return Operand("sum", (formula.operands[1], *formula.operands[0].operands, step.about))
         if formula.operation == "spent":
             return self._spent[formula.operands[0]]
         if formula.operation == "spent_before":

@@ -283,7 +283,12 @@ class Agent(pyactr.ACTRModel):
         position = {"visual": about, "procedural": self.position}.get(module, self._requester)
         index = self.row_of(about, position) if index < 0 else index
 
-        def look_up(leaf: fx.Formula) -> float:
+        def look_up(leaf: fx.Formula, source: str = source, index: Any = index) -> Any:
+            if leaf.operation == "sum":
+                (table,), each = leaf.operands[0].operands, leaf.operands[1]
+                entries = np.arange(*self.program.facts.starts(table)[index : index + 2])
+                values = fx.evaluate(each, partial(look_up, source=table, index=entries))
+                return np.broadcast_to(values, entries.shape).sum()
             (key,) = leaf.operands
             if leaf.operation == "since":
                 linked = self.program.facts.column(source, key)[index]

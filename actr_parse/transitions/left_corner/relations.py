@@ -24,6 +24,7 @@ _IN_NOUN_PHRASES = {"NP", "NX", "NAC", "ADJP", "QP"}
 class Constituent(NamedTuple):
     label: str
     head: int  # its head word's place
+    head_tag: str
     coordinated: bool = False
 
 
@@ -68,14 +69,14 @@ def _closed(spine: tuple[_Open, ...], last: Constituent) -> Constituent:
         coordinated = any(
             p.label == "CC" or (p.coordinated and p.label[0] == PARTIAL) for p in parts
         )
-        last = Constituent(label, head.head, coordinated)
+        last = Constituent(label, head.head, head.head_tag, coordinated)
     return last
 
 
 def after(before: Relations, steps: Steps) -> Relations:
     """The relations once one more word has taken its steps."""
     store, place = before.store, before.place + 1
-    done = Constituent(steps.chain or steps.tag, place)
+    done = Constituent(steps.chain or steps.tag, place, steps.tag)
     around = [_Open(steps.chain, None)] if steps.chain else []
     if store and store[-1].bottom == NULL:
         around += reversed(store[-1].spine)

@@ -20,7 +20,7 @@ _ODD_CAPITALS = 1e-4
 
 
 class PreparedPrototypes(PreparedMemory):
-    width, floor, noticed = 250, 1e-6, Noticed(bits=2.75, belief=0.1)
+    width, floor, noticed = 250, 1e-6, Noticed(bits=2.75, belief=0.02, reach=9)
     weakest = float(np.log(beam.GUESS))
 
     def __init__(self, memory: Memory, width: int | None, cue_weights: dict[str, float]) -> None:
@@ -93,10 +93,10 @@ class PreparedPrototypes(PreparedMemory):
         found["spelling"] = cases[:, lexicon.CASES.index(lexicon.capitals(token))] + _ODD_CAPITALS
         return found
 
-    def activations(self, step: int, queries: Ints, taken: Ints) -> tuple[Floats, Floats]:
+    def activations(self, step: int, queries: Ints, taken: Ints) -> tuple[Floats, ...]:
         shares, view = np.empty(len(queries)), self.views[state.STEPS[step]]
         matching.shares_of_each(view, queries, self.outcomes(step, taken), shares)
-        return (np.log(shares + beam.GUESS),) * 2
+        return (np.log(shares + beam.GUESS),) * 3
 
     def outcome_name(self, step: int, taken: str) -> str:
         if step != state.WORD_STEP:
