@@ -1,5 +1,6 @@
 """The PyMC model of a fit, and its log density on the unconstrained scale."""
 
+import threading
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from itertools import groupby
@@ -163,11 +164,15 @@ class LogDensity:
         if key not in _GRAPHS:
             _GRAPHS[key] = Graph(priors, pools, evidence, pooling)
         self._function = _GRAPHS[key].compiled if compiled else _GRAPHS[key].interpreted
-        self._data = _arrays(evidence, pooling)
+        self._local = threading.local()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return LogDensity, self._arguments  # a worker compiles its own
 
     def __call__(self, point: Floats) -> tuple[float, Floats]:
-        density, gradient = self._function(np.ascontiguousarray(point), *self._data)
+        if not hasattr(self._local, "data"):
+            _, _, evidence, pooling, _ = self._arguments
+            own = [Evidence(d._replace(room=np.empty_like(d.room)), r) for d, r in evidence]
+            self._local.data = _arrays(own, pooling)
+        density, gradient = self._function(np.ascontiguousarray(point), *self._local.data)
         return float(density), gradient

@@ -22,7 +22,9 @@ from actr_parse.reading.schedule.tape import (
     compute,
     differentiate,
     forward,
+    slot_count,
     workspace,
+    workspace_in,
 )
 
 LANES = 8  # readers who go through a tape at once
@@ -37,6 +39,9 @@ class Design(NamedTuple):
     operations, outputs and passes begin. A pass is one reader's way through one batch: (reader,
     start, stop) in the observations. Each is a sum over some `words`, which count within the batch,
     with `weights`; `bounds` says where each observation's begin.
+
+    `room` is to work in, so each thread needs its own. Fresh memory for each gradient would make
+    it half as slow again.
     """
 
     settings: Longs  # where latency_factor is in theta, and whether times are single trials
@@ -54,6 +59,7 @@ class Design(NamedTuple):
     weights: Floats
     rt: Floats
     se: Floats
+    room: Floats
 
     @property
     def cost(self) -> int:
@@ -199,7 +205,7 @@ def evaluate(values: Floats, design: Design, slopes: bool) -> tuple[float, Float
     effects = values[free:].copy().reshape(2, readers)
     for batch in range(len(design.starts) // 2):
         common = _tape(design, 2 * batch)
-        work = workspace(common, 1)
+        work = workspace_in(design.room, common, 1)
         ms = forward(common, theta, work)
         d_ms = np.zeros(len(ms))
         if readers:
@@ -257,4 +263,5 @@ def pack(
         weights.data,
         np.array(table["rt"], float),
         np.array(table["se"], float),
+        np.empty(2 * max(slot_count(own.common) for own in used)),
     )

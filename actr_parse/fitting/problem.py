@@ -17,7 +17,7 @@ from actr_parse.fitting.density import (
     space,
 )
 from actr_parse.fitting.likelihood import Batch, Design, pack
-from actr_parse.fitting.observations import DataSet
+from actr_parse.fitting.observations import BASE_DURATIONS, DataSet
 from actr_parse.fitting.priors import Pool, Prior, gamma, read_prior
 from actr_parse.fitting.sharing import split
 from actr_parse.reading.fitted import RESIDUAL, in_data_set
@@ -70,7 +70,23 @@ def _by_data_set(model: ReadingModel, sets: Sequence[DataSet]) -> tuple[list[Pri
             pools.append(Pool(prior.name, members, parameter.is_probability))
             passages = _for_each(prior, [data for data in sets if data.long_passages])
             priors += [prior, *pools[-1].priors, *passages]
-    return priors, pools
+    return _with_reference_pace(priors, model, sets), pools
+
+
+def _with_reference_pace(
+    priors: list[Prior], model: ReadingModel, sets: Sequence[DataSet]
+) -> list[Prior]:
+    """Where the base durations are fitted too, the first set of long passages has pace 1.
+
+    So many data would otherwise leave a thin, curved ridge between the two, which no chain follows.
+    """
+    passages, pace = [data.name for data in sets if data.long_passages], str(model.file.timing.pace)
+    if not passages or set(model.free).isdisjoint(BASE_DURATIONS):
+        return priors
+    name = pace if len(sets) == 1 else in_data_set(pace, passages[0])
+    held = Prior(name, "LogNormal", (("mu", 0.0), ("sigma", 0.001)))
+    varies = pace in model.free and model.parameters[pace].varies
+    return [held if varies and prior.name == name else prior for prior in priors]
 
 
 class Share:

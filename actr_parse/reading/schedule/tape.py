@@ -144,10 +144,20 @@ def differentiate(tape: Tape, work: Floats, sets: int) -> None:
             i = _backward_run(np.int64(tape.operation[i]), tape, work, sets, i)
 
 
+@inner
+def slot_count(tape: Tape) -> int:
+    return tape.parameters + len(tape.constants) + len(tape.operation)
+
+
 @compiled
 def workspace(tape: Tape, sets: int) -> Floats:
     """Space for each slot's value and derivative. Reuse it, but not between threads."""
-    work = np.empty((2, (tape.parameters + len(tape.constants) + len(tape.operation)) * sets))
+    return workspace_in(np.empty(2 * slot_count(tape) * sets), tape, sets)
+
+
+@compiled
+def workspace_in(room: Floats, tape: Tape, sets: int) -> Floats:
+    work = room[: 2 * slot_count(tape) * sets].reshape(2, -1)
     for i in range(len(tape.constants)):
         for which in range(sets):
             work[0, (tape.parameters + i) * sets + which] = tape.constants[i]

@@ -15,7 +15,7 @@ from actr_parse.reading.schedule.layout import Compiler, Layout
 from actr_parse.reading.schedule.recording import EventRecording
 from actr_parse.reading.schedule.tape import Tape, forward, workspace
 
-BATCH_WORDS = 12_000  # enough passages for long runs of operations, and few for the cache
+BATCH_WORDS = 6000  # enough passages for long runs of operations, and few for the cache
 
 
 def in_batches(passages: Sequence[range]) -> list[list[range]]:
