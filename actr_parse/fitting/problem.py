@@ -57,10 +57,12 @@ def _for_each(prior: Prior, sets: Sequence[DataSet]) -> list[Prior]:
 
 def _by_data_set(model: ReadingModel, sets: Sequence[DataSet]) -> tuple[list[Prior], list[Pool]]:
     """The model's priors. Where a parameter varies, two or more experiments are pooled."""
-    experiments = [data for data in sets if not data.long_passages]
     priors, pools = [], []
     for prior in model_priors(model):
         parameter = model.parameters[prior.name]
+        experiments = [data for data in sets if not data.long_passages]
+        if not parameter.is_probability:  # effects alone do not show a pace, so they get the mean
+            experiments = [data for data in experiments if data.times.weights is None]
         if not parameter.varies or len(sets) == 1:
             priors.append(prior)
         elif len(experiments) < 2:

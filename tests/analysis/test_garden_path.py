@@ -57,7 +57,7 @@ def test_a_users_column_of_times_is_not_a_process(items):
 
 def test_posterior_draws_give_intervals(items):
     memory = {"name": "paper", "sha256": load_memory("paper").sha256}
-    model = load_model("paper").as_fitted(memory, converged=True)
+    model = load_model("paper").as_fitted({"memory": memory, "converged": True})
     factors = np.linspace(0, 2 * model.values()["latency_factor"], 41)
     draws = pd.DataFrame({"latency_factor": factors})
     effects = garden_path(items, replace(model, draws=draws)).effects

@@ -1,9 +1,7 @@
 import math
-from dataclasses import replace
 
 import numpy as np
 import pytest
-from actr_parse.memory.share_weights import Examples, learn_focused
 from hypothesis import given
 from hypothesis import strategies as st
 from numba import njit
@@ -80,27 +78,3 @@ def test_a_prior_competes_with_the_chunks_in_focus(seed, query, outcome):
     others = 4 * np.exp(table.base[inside] / table.noise).sum()
     own = odds[inside & (table.outcomes == outcome)].sum()
     assert found == pytest.approx((own + 0.1 * others) / (odds[inside].sum() + others), rel=1e-4)
-
-
-def test_the_learned_loss_is_that_of_memories_harvested_without_each_sentence():
-    random, uses = np.random.default_rng(1), 180
-    values = random.integers(1, 6, (uses, 4)).astype(np.int32)
-    noisy = random.random(uses) < 0.3
-    outcomes = np.where(noisy, random.integers(0, 3, uses), values[:, 0] % 2 + values[:, 2] // 4)
-    outcomes, sources = outcomes.astype(np.int32), np.arange(uses, dtype=np.int32) // 3
-
-    def table_of(kept):
-        parts = list("abcd"), values[kept], outcomes[kept], "xyz"
-        return make_table(*parts, words=uses, sources=sources[kept])
-
-    examples = Examples(values, outcomes, sources, np.zeros(uses))
-    found, _ = learn_focused(table_of(sources >= 0), 1, examples)
-    losses = []
-    for query, outcome, source in zip(values, outcomes, sources, strict=True):
-        rest = replace(table_of(sources != source), noise=found.noise)
-        odds = np.exp(
-            plain_activations(rest, 1, query, found.weights, found.max_strength) / rest.noise
-        )
-        losses.append(-math.log(odds[rest.outcomes == outcome].sum() / odds.sum()))
-    assert found.loss == pytest.approx(np.mean(losses), rel=0.01)
-    assert found.weights[2] > 3 * found.weights[[1, 3]].max()

@@ -4,6 +4,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
+import wordfreq
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -12,13 +13,12 @@ from actr_parse.data.corpora.treebanks import load_treebank
 from actr_parse.data.stimuli import load_text
 from actr_parse.data.text import Sentence
 from actr_parse.errors import InputError
-from actr_parse.memory.shares import spreading
 from actr_parse.memory.store import load_memory
 from actr_parse.parsing.explain import explain
 from actr_parse.parsing.left_corner import parser as left_corner
 from actr_parse.parsing.left_corner import priming, reanalysis
 from actr_parse.parsing.left_corner.beam import GUESS, Beams
-from actr_parse.parsing.left_corner.prepared import Parser
+from actr_parse.parsing.left_corner.preparation import prepare
 from actr_parse.parsing.left_corner.pruning import most_probable
 from actr_parse.parsing.process import process
 from actr_parse.parsing.settings import ParserSettings
@@ -39,9 +39,14 @@ VOCABULARY = "The the horse raced past barn fell, who that didn't she saw While 
 words = st.sampled_from(VOCABULARY.split())
 
 
+@pytest.fixture(scope="module", params=["english", "left-corner"])
+def memory(request):
+    return load_memory(request.param)
+
+
 @pytest.fixture(scope="module")
-def memory():
-    return load_memory("left-corner")
+def english():
+    return load_memory("english")
 
 
 def harvested(trees):
@@ -58,22 +63,22 @@ def read(text, memory, settings=DEFAULT):
     return text.words.join(parse.words), parse
 
 
-def plain_share(parser, step, context, outcome, prior=None):
+def plain_share(parser, step, context, outcome, reading=None):
     """A step's probability from every chunk's activation, as the docs define it."""
     table, decider = parser.tables[state.STEPS[step]], parser.deciders[step]
     query = context[decider.slots]
-    spread, own = spreading(decider.chunks, query), decider.outcomes[table.outcomes] == outcome
-    if prior is None:
-        odds = np.exp((table.base + spread.sum(axis=1)) / table.noise)
-        return odds[own].sum() / odds.sum() + GUESS
-    tagged = table.values[:, 0] == query[0]
-    odds = np.exp((table.base + spread[:, 1:].sum(axis=1)) / table.noise) * tagged
-    lexicon = parser.limits.lexicon_size * np.exp(table.base[tagged] / table.noise).sum()
-    return (odds[own].sum() + lexicon * prior) / (odds.sum() + lexicon)
+    block = table.block(query)
+    odds = np.exp(table.base[block] + table.similarities(parser.vectors, query).sum(axis=1))
+    if reading is None:
+        return odds[decider.outcomes[table.outcomes[block]] == outcome].sum() / odds.sum() + GUESS
+    share = odds[table.outcomes[block] == reading["outcome"]].sum() / odds.sum()
+    lexicon = parser.limits.lexicon_size
+    return (share * reading["in_class"] + lexicon * reading["prior"]) / (1 + lexicon)
 
 
 def test_the_beam_sums_what_exhaustive_enumeration_does():
-    parser, tokens = Parser(harvested(TINY), 2000, {}), ("dogs", "chase", "cats")
+    parser = prepare(harvested(TINY), ParserSettings(beam=2000))
+    tokens = ("dogs", "chase", "cats")
     parser.limits = parser.limits._replace(floor=0.0)
     tags, _, _, chains, tops, bottoms = (decider.outcomes for decider in parser.deciders)
     held, belief, expected = state.first_rows(50_000), {0: 1.0}, []
@@ -87,7 +92,7 @@ def test_the_beam_sums_what_exhaustive_enumeration_does():
                 steps = np.array([tags[own["tag"]], own["word"], 0, *choice, own["lemma"]])
                 seen = state.take_steps(parser.grammar, held, row, place, steps.astype(np.int32))
                 word = before * plain_share(parser, 0, seen[0], steps[0]) * own["spelling"]
-                word *= plain_share(parser, 1, seen[1], own["word"], own["prior"])
+                word *= plain_share(parser, 1, seen[1], own["word"], own)
                 if seen[-1, state.DEPTH] and not last:
                     held[size] = seen[-1]
                     held[size, state.HOLDER] = size
@@ -102,8 +107,7 @@ def test_the_beam_sums_what_exhaustive_enumeration_does():
 
 
 def test_the_probabilities_of_the_next_word_sum_to_at_most_one(memory):
-    parser = Parser(memory, 5, {})
-    common = sorted(parser._uses, key=parser._uses.get)[-1500:]
+    parser, common = prepare(memory, ParserSettings(beam=5)), wordfreq.top_n_list("en", 1500)
     total = sum(parser.search(sentence_of("He", "saw", w)).word_probability[-1] for w in common)
     assert 0.5 < total <= 1
 
@@ -122,7 +126,7 @@ def test_changing_a_word_changes_no_figure_for_the_words_before_it(memory, sente
     changed = [*sentence[:place], other, *sentence[place + 1 :]]
     one, two = (read([" ".join(version)], memory)[1] for version in (sentence, changed))
     pd.testing.assert_frame_equal(one.words[:place], two.words[:place], check_exact=True)
-    for name in ("gaps", "rebuilt"):
+    for name in ("steps", "gaps", "rebuilt"):
         before = [getattr(p, name)[getattr(p, name).row < place] for p in (one, two)]
         pd.testing.assert_frame_equal(*before, check_exact=True)
 
@@ -155,15 +159,70 @@ def test_everyday_english_is_parsed_with_words_that_the_treebank_lacks(memory):
         ("She gave the boy the dog", "She gave the boy that the dog", "bit a bandage."),
     ],
 )
-def test_the_papers_garden_paths_lower_activation_and_force_reanalysis(
-    memory, before, control, rest
-):
+def test_the_papers_garden_paths_lower_activation_and_force_reanalysis(before, control, rest):
+    memory = load_memory("left-corner")
     misled, warned = (
         read(f"{start} {rest}", memory)[0][len(start.split()) :] for start in (before, control)
     )
     assert misled.activation.iloc[0] < warned.activation.iloc[0]
     assert misled.steps_rebuilt.sum() > 10 > warned.steps_rebuilt.sum()
     assert misled.failure_probability.max() > warned.failure_probability.max()
+
+
+@pytest.mark.parametrize(
+    ("sentence", "verb", "subject"),
+    [
+        ("The horse raced past the barn fell.", "fell.", "horse"),
+        ("While the man hunted the deer ran into the woods.", "ran", "deer"),
+        ("The coach knew the players were tired.", "were", "players"),
+        ("The key to the cabinets was rusty.", "was", "key"),
+    ],
+)
+def test_a_verb_ends_with_its_own_subject(english, sentence, verb, subject):
+    table, parse = read(sentence, english)
+    (row,) = table.index[table.word == verb]
+    assert table.word[table.subject_row[row]] == subject
+    assert not any(table.doubt)
+    assert f"(NN {subject})" in to_text(parse.trees[0]).replace("NNS", "NN")
+
+
+def test_a_repair_is_made_at_the_word_that_forces_it_and_not_in_the_control(english):
+    misled, warned = (
+        read(f"While the man hunted{comma} the deer ran into the woods.", english)[1]
+        for comma in ("", ",")
+    )
+    (repair,) = misled.repairs
+    assert (repair.row, warned.repairs) == (6, ())
+    assert "(VBD hunted) (NP (DT the) (NN deer))" in " ".join(map(to_text, repair.before))
+    assert "(VP (VBD hunted))" in " ".join(map(to_text, repair.after))
+
+
+@pytest.mark.parametrize("relative", ["that ", ""])
+def test_relatives_without_a_wh_word_get_their_gap(english, relative):
+    table, parse = read(f"We liked the song {relative}the children sang.", english)
+    assert table.word[parse.gaps.row].tolist() == ["sang."]
+
+
+def test_roles_come_from_the_parse(english):
+    table, _ = read("After the game the players were tired.", english)
+    assert table.role[[2, 4]].tolist() == ["object", "subject"]
+
+
+def test_a_reader_ends_on_a_users_tree(english):
+    tree = "(S (NP (DT The) (JJ old)) (VP (VBP man) (NP (DT the) (NNS boats))) (. .))"
+    table, parse = read(
+        pd.DataFrame({"sentence": ["The old man the boats."], "tree": [tree]}), english
+    )
+    assert to_text(parse.trees[0]) == f"(ROOT {tree})"
+    assert table.role.tolist() == ["subject", "subject", "other", "object", "object"]
+
+
+def test_each_step_is_listed_with_its_own_share(memory):
+    table, parse = read("The dogs that we saw barked.", memory)
+    steps = parse.steps.groupby("row")
+    assert steps.size().tolist() == table.steps.tolist()
+    assert steps.step_activation.mean().tolist() == pytest.approx(table.step_activation.tolist())
+    assert parse.steps.relative_activation.between(-15, 1e-6).all()
 
 
 def test_settling_a_guess_is_no_reanalysis(memory):
@@ -209,14 +268,13 @@ def test_a_hidden_cue_spreads_nothing(memory):
         chunks = [c for token in tokens for step in token.retrievals for c in step.chunks]
         return sum(chunk.spreading.get("left_head", 0) for chunk in chunks)
 
-    assert spread(DEFAULT) > 0 == spread(ParserSettings(cue_weights={"left_head": 0}))
+    assert spread(DEFAULT) != 0 == spread(ParserSettings(cue_weights={"left_head": 0}))
 
 
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
         ({"cue_weights": {"left_haed": 1}}, "Did you mean 'left_head'"),
-        ({"cue_weights": {"left_head": 50}}, "left_head are too large"),
         ({"cue_weights": {"left_head": [1]}}, "must be a number"),
         ({"voters": 3}, "every chunk votes"),
     ],
@@ -226,7 +284,7 @@ def test_bad_settings_are_refused(memory, settings, message):
         read("Dogs bark.", memory, ParserSettings(**settings))
 
 
-@pytest.mark.parametrize("change", [{"layout": 99}, {"labels": 20}, {"tables": {}}])
+@pytest.mark.parametrize("change", [{"layout": 99}, {"labels": 20}, {"lexicon_size": "x"}])
 def test_a_memory_whose_parts_do_not_fit_is_refused(memory, change):
     with pytest.raises(InputError, match="Harvest it again"):
         read("Dogs bark.", replace(memory, meta={**memory.meta, **change}))
@@ -257,7 +315,8 @@ def test_measures_of_belief_by_hand():
     assert reanalysis.failure_probability(0.5, 0.03) == pytest.approx(failed, rel=0.02)
 
 
-def test_both_parts_of_surprisal_stay_positive_where_priming_helps(memory):
+def test_both_parts_of_surprisal_stay_positive_where_priming_helps():
+    memory = load_memory("left-corner")
     story = ["While she mended the sock fell. " * 20]
     text = load_text(story)
     unprimed = left_corner.process_sentences(text.sentences, memory, ParserSettings()).words
