@@ -12,7 +12,7 @@ from collections import Counter
 
 from actr_parse.data.corpora.catalogue import corpus_path
 from actr_parse.data.corpora.treebanks import load_treebank, without_cycle_collection
-from actr_parse.language.doubts import FINITE_TAGS, doubt
+from actr_parse.language.doubts import FINITE_TAGS, omissions
 from actr_parse.language.penn.normalise import bare
 from actr_parse.memory.consolidation import Consolidation
 from actr_parse.memory.provenance import Provenance
@@ -33,7 +33,7 @@ def why_left_out(tree, development):
     words = tuple(tagged_words(tree))
     if words in development:
         return "kept for development"
-    if any(tag in FINITE_TAGS for _, tag in words) and doubt(bare(tree)):
+    if any(tag in FINITE_TAGS for _, tag in words) and omissions(bare(tree)):
         return "a finite verb lacks a subject or a main clause"
     return None
 

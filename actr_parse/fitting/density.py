@@ -95,7 +95,10 @@ class Graph:
         pooling: Floats,
     ) -> None:
         with quietly(), pm.Model() as self.model:
-            self.data = [pytensor.shared(array) for array in _arrays(evidence, pooling)]
+            self.data = [
+                pytensor.shared(array, f"data {number}")
+                for number, array in enumerate(_arrays(evidence, pooling))
+            ]
             values, names, effects = add_priors(priors), [prior.name for prior in priors], []
             add_pools(pools, names, values)
             if pooling.size:

@@ -263,5 +263,5 @@ def pack(
         weights.data,
         np.array(table["rt"], float),
         np.array(table["se"], float),
-        np.empty(2 * max(slot_count(own.common) for own in used)),
+        np.zeros(2 * max(slot_count(own.common) for own in used)),
     )

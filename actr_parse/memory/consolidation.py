@@ -34,6 +34,7 @@ class Consolidation:
     uses_per_chunk: float = 40.0  # an outcome of n uses gets √(n / this) chunks
     least_block: int = 600  # uses; rarer kinds of the first cue share one block
     least_pair: int = 3000  # uses from which a pair of kinds has a block of its own
+    telling_uses: float = 2.0  # of a focus, that halve the odds of an outcome which it never had
     rarest_outcome: float = 3e-5  # of its block's uses
 
 
@@ -48,6 +49,7 @@ class Uses(NamedTuple):
     kinds: Ints
     always: Sequence[int] = ()  # the outcomes that every block has, used or not
     most_chunks: int = 1000  # for one outcome in one block
+    attests: bool = False  # whether an outcome loses by never having had the focus
 
 
 @compiled(makes_arrays=False, fastmath=True)
@@ -227,16 +229,33 @@ def consolidate(
                 *(vectors.words, word_squares, values, (labels, cues)),
                 *(labels * vectors.labels.shape[1], gradient, mask, settings.word_rate * left),
             )
-    return {name: _table(uses, focus[name], blocks[name]) for name, uses in all_uses.items()}
+    return {
+        name: _table(uses, focus[name], blocks[name], settings) for name, uses in all_uses.items()
+    }
 
 
-def _table(uses: Uses, focus: Ints, blocks: list[_Block]) -> PrototypeTable:
+def _losses(uses: Uses, settings: Consolidation) -> tuple[Ints, np.ndarray]:
+    """`PrototypeTable.foci` and `losses`: the more uses a focus has, the surer an absence is."""
+    pairs = tuple(uses.values[: len(uses.values) * uses.attests, :2].T)
+    used = np.zeros((uses.values[:, :2].max(initial=0) * uses.attests + 2,) * 2, np.int64)
+    np.add.at(used, pairs, 1)
+    loss = np.round(np.log1p(used / settings.telling_uses))
+    foci = ((loss > 0).cumsum().reshape(used.shape) * (loss > 0)).astype(np.int32)
+    losses = np.tile(np.append(0, loss[loss > 0])[:, None], len(uses.outcome_names))
+    losses[foci[pairs], uses.outcomes[: len(pairs[0])]] = 0
+    return foci, losses.astype(np.int8)
+
+
+def _table(
+    uses: Uses, focus: Ints, blocks: list[_Block], settings: Consolidation
+) -> PrototypeTable:
     def joined(name: str) -> np.ndarray:
         return np.concatenate([getattr(block, name) for block in blocks])
 
     chunks = joined("chunks")
     return PrototypeTable(
         *(uses.cues, uses.word_cues, uses.outcome_names, uses.kinds, focus),
+        *_losses(uses, settings),
         np.cumsum([0, *(len(block.outcomes) for block in blocks)], dtype=np.int32),
         joined("outcomes"),
         joined("counts").round().astype(np.int32),

@@ -27,6 +27,8 @@ class Prototypes(NamedTuple):
     weights: Singles  # [cue]: W
     kinds: Ints
     blocks: Ints
+    foci: Ints
+    factors: Singles  # [focus, outcome]: on its odds
     first_group: Ints  # [block], and lastly the number of groups
     first_run: Ints  # [block], and lastly the number of runs
     run_outcome: Ints
@@ -66,6 +68,8 @@ def ready(table: PrototypeTable, vectors: Vectors, weights: Floats | None = None
         weights=np.full(len(table.cues), 1 if weights is None else weights, np.float32),
         kinds=table.kinds,
         blocks=table.blocks,
+        foci=table.foci,
+        factors=np.exp(-table.losses, dtype=np.float32),
         first_group=first_group,
         first_run=np.searchsorted(lasts, table.starts).astype(np.int32),
         run_outcome=table.outcomes[lasts],
@@ -155,6 +159,15 @@ def _compete(table: Prototypes, query: Ints) -> float:
         weighted_sum(odds, at, pool, at, table.found, table.weights, len(query))
     highest = _activate(odds, table.units[low:], table.base[low:])
     _exponentiate(odds, highest, table.powers, table.scales)
+    last_label = len(table.foci) - 1
+    focus = table.foci[min(query[0], last_label), min(query[1], last_label)]
+    chunk = np.uint64(0)
+    for run in range(table.first_run[block], table.first_run[block + 1] if focus else 0):
+        factor, last = table.factors[focus, table.run_outcome[run]], np.uint64(table.run_end[run])
+        while factor < 1 and chunk < last:
+            odds[chunk] *= factor
+            chunk += np.uint64(1)
+        chunk = last
     return float(_sum(odds))
 
 

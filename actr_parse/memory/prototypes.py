@@ -6,7 +6,8 @@ uses had there. A cue matches a slot by degrees, by the product of their vectors
     A = B + Σ W · similarity(cue, slot)
 
 The first two cues are also the focus. They pick the block of chunks that compete, and within it
-an outcome's share is Σ exp(A) over its chunks, divided by the same over all.
+an outcome's share is Σ exp(A) over its chunks, divided by the same over all. A chunk loses
+activation if the treebank has that very focus, but never with the chunk's outcome.
 """
 
 from dataclasses import dataclass
@@ -45,6 +46,8 @@ class PrototypeTable:
     outcome_names: tuple[str, ...]
     kinds: Ints  # [cue of the focus, label]: its kind
     blocks: Ints  # [kind of the first cue, kind of the second]: the block that they retrieve from
+    foci: Ints  # [first cue, second cue]: their row of `losses`; the last serves all later labels
+    losses: NDArray[np.int8]  # [row, outcome], of activation. Row 0 has none
     starts: Ints  # [block]: its first chunk, and lastly the number of chunks
     outcomes: Ints  # [chunk], in order within each block
     counts: Ints  # [chunk]: the uses that it stands for
@@ -70,6 +73,11 @@ class PrototypeTable:
             [slot @ kind[value] for slot, kind, value in zip(slots, kinds, query, strict=True)]
         )
 
+    def penalties(self, query: Ints) -> Floats:
+        """For each chunk of the block."""
+        row = self.foci[tuple(np.minimum(query[:2], len(self.foci) - 1))]
+        return -self.losses[row, self.outcomes[self.block(query)]].astype(float)
+
     def is_consistent(self, vectors: Vectors) -> bool:
         """Compiled code does not check its indices, so they are checked once, here."""
         chunks, cues = len(self), len(self.cues)
@@ -78,6 +86,9 @@ class PrototypeTable:
             0 <= self.word_cues <= cues - 2
             and self.kinds.shape == (2, len(vectors.labels))
             and self.blocks.ndim == 2
+            and self.foci.shape == (len(self.foci),) * 2
+            and self.losses.shape[1:] == (len(self.outcome_names),)
+            and 0 <= self.foci.min() <= self.foci.max() < len(self.losses)
             and min(self.kinds.min(), self.blocks.min(), self.outcomes.min()) >= 0
             and bool(np.all(self.kinds.max(axis=1) < self.blocks.shape))
             and self.blocks.max() < len(self.starts) - 1

@@ -31,6 +31,7 @@ _TABLE_ARRAYS = ("values", "outcomes", "outcome_kinds", "counts", "sources")
 _PROTOTYPE_ARRAYS = {
     **dict.fromkeys(("kinds", "blocks", "starts", "outcomes", "counts", "values"), np.int32),
     **{"base": np.float32, "slots": np.int8, "units": np.float32},
+    **{"foci": np.int32, "losses": np.int8},
 }
 
 

@@ -97,6 +97,7 @@ class Parse:
       from a left-corner memory:
         reanalysis_probability  share of belief that the word overturns
         steps_rebuilt           steps that reanalysis retrieves again
+        previous_tag            of the token before the word, in the parse that is now preferred
         repair_share            the chance that one attempt at a repair finds the new parse
         failure_probability     that the reader finds no parse at all
 

@@ -111,6 +111,8 @@ def gather_facts(text: Text, parse: Parse, model: ReadingModel, memory: Memory |
     if re.search(_RELATIONS, model.file.model_dump_json(exclude={"about"})):
         parse = with_relations(text, parse)  # dearer than all else that a shift-reduce parser does
     parsed = parse.words.reset_index(drop=True).rename(columns=_LEFT_CORNER)
+    if memory is None and "syntactic_surprisal" not in parsed:  # all of its surprisal is lexical
+        parsed["syntactic_surprisal"] = 0.0
     words = pd.concat([words, parsed.assign(**({} if memory else _NO_STEP))], axis=1)
     words["gaps"] = np.bincount(parse.gaps["row"].astype(int), minlength=len(words))
     words["gap"] = words["gaps"] > 0

@@ -37,7 +37,7 @@ def test_formulas_tell_conditions_from_numbers(formula, weights):
     [
         ("short-long", "no condition 'short-long'"),
         ("shrt - long", "Did you mean 'short'"),
-        ("short * long", "not a weighted sum"),
+        ("(short) * long", "not a weighted sum"),
         ("short - 3", "not a weighted sum"),
         ("short / 0", "not a weighted sum"),
         ("(short - long", "not a weighted sum"),

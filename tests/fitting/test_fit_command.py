@@ -204,7 +204,7 @@ def test_an_unconverged_fit_says_so_and_keeps_identifiers_out(table, cli, tmp_pa
 
 @pytest.mark.parametrize("name", ["ibex-results.txt", "pcibex-results.txt"])
 def test_an_ibex_export_goes_to_a_report(name, cli, tmp_path):
-    result = cli("fit", SAMPLES / name, "--out", tmp_path)
+    result = cli("fit", SAMPLES / name, "--free", "latency_factor,pace", "--out", tmp_path)
     summary = json.loads((tmp_path / "summary.json").read_text())
     assert result.status == 0 and (summary["observations"], summary["readers"]) == (48, 3)
     assert "reader_sd_slowness" in (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -29,6 +29,8 @@ def random_table(seed):
         *(tuple("abcd"), 1, tuple("vwxyz")),
         np.array([[0, 1, 0, 1, 0, 1, 0], [0] * 7], np.int32),
         np.array([[0], [1]], np.int32),
+        np.eye(4, dtype=np.int32) * np.array([1, 1, 1, 0], np.int32),
+        np.array([[0] * 5, [0, 3, 0, 0, 1]], np.int8),
         np.cumsum([0, *sizes], dtype=np.int32),
         outcomes.astype(np.int32),
         np.ones(len(outcomes), np.int32),
@@ -47,6 +49,8 @@ def plain_shares(table, vectors, query, weights):
     for chunk in range(*table.starts[block : block + 2]):
         slots = table.slots[chunk] * float(table.units[chunk])
         odds[table.outcomes[chunk]] += np.exp(table.base[chunk] + slots @ cues)
+    if 0 <= query[0] == query[1] < 3:
+        odds *= np.exp([0, -3, 0, 0, -1])
     return odds / odds.sum()
 
 
@@ -112,7 +116,7 @@ def test_consolidation_recovers_the_chances_of_outcomes_and_extends_them_to_simi
     values = rng.integers(0, [6, 6, 30], (count, 3)).astype(np.int32)  # ten words are never met
     outcomes = (rng.random(count) < np.where(is_transitive[values[:, 2]], 0.9, 0.2)).astype(int)
     uses = Uses(tuple("abc"), 1, values, outcomes, tuple("vwxyz"), np.zeros((2, 7), np.int32), [4])
-    (table,) = consolidate({"step": uses}, vectors, Consolidation(dropout=0)).values()
+    (table,) = consolidate({"step": uses}, vectors, Consolidation(dropout=0, epochs=20)).values()
     assert len(table) < 50
     assert table.counts.sum() == pytest.approx(count, abs=len(table))
     found = shares(matching.ready(table, vectors), [[0, 1, word] for word in range(30, 40)])

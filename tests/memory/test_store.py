@@ -83,8 +83,8 @@ def test_a_changed_byte_is_refused_or_harmless(tmp_path):
 
 
 def test_a_newer_version_is_refused(tmp_path):
-    with pytest.raises(InputError, match=r"version 2.*Upgrade"):
-        load_memory(with_header(tmp_path, version=2))
+    with pytest.raises(InputError, match=r"version 9.*Upgrade"):
+        load_memory(with_header(tmp_path, version=9))
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,7 @@ def test_a_name_a_file_and_a_memory_are_the_same_parser(tmp_path):
 
 
 def test_parser_and_memory_mean_the_same_for_a_memory(cli):
-    one, other = (cli("read", TEXT[0], flag, "left-corner") for flag in ("--memory", "--parser"))
+    one, other = (cli("read", TEXT[0], flag, "english") for flag in ("--memory", "--parser"))
     assert (one.out, one.err) == (other.out, "")
     assert "predicted_ms_low" in one.out
 
@@ -69,16 +69,16 @@ def test_a_parser_without_a_memory_lends_its_surprisal_and_nothing_else(capsys):
     assert OFF in said
     assert "no intervals" in said
     assert "predicted_ms_low" not in words
-    model = actr_parse.load_model("reader")
-    context = model.file.terms["context"].replace("memory_surprisal", "surprisal")
+    model, unparsed = actr_parse.load_model("reader"), {"closing_time": 0, "subject_factor": 0}
+    words = actr_parse.read(TEXT, model.with_values(unparsed), parser="pcfg")
     fed = actr_parse.read(
         TEXT,
-        model.extend(terms={"context": context}),
+        model.extend(terms={"lexical_expectation": "-surprisal * log(2)"}).with_values(unparsed),
         off=["parsing", "wh", "reanalysis"],
         predictors=actr_parse.surprisal(TEXT, "pcfg")[["item", "zone", "word", "surprisal"]],
     )
     np.testing.assert_allclose(words["predicted_ms"], fed["predicted_ms"], atol=0.01)
-    simulated = actr_parse.read(TEXT, parser="pcfg", engine="pyactr")
+    simulated = actr_parse.read(TEXT, model.with_values(unparsed), parser="pcfg", engine="pyactr")
     np.testing.assert_allclose(words["predicted_ms"], simulated["predicted_ms"], atol=0.5)
     assert "lexical" in set(actr_parse.trace(TEXT[0], parser="pcfg")["process"])
 

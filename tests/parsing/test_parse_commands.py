@@ -17,7 +17,8 @@ UNSEEN = "(S (NP (DT The) (NN cat)) (VP (VBD chased)) (NP (DT a) (NN girl)) (. .
 
 @pytest.fixture
 def memory(tmp_path, cli):
-    assert cli("harvest", SMALL, "--out", tmp_path / "small.memory").status == 0
+    options = "--system", "shift-reduce", "--out", tmp_path / "small.memory"
+    assert cli("harvest", SMALL, *options).status == 0
     return tmp_path / "small.memory"
 
 
@@ -95,7 +96,7 @@ def test_bad_options_get_one_message(cli, arguments, message):
 def test_results_do_not_depend_on_jobs(monkeypatch):
     monkeypatch.setattr(shift_reduce_harvest, "_TREES_IN_A_PART", 2)
     monkeypatch.setattr(memory_parsers, "_MOST_SENTENCES", 2)
-    one, two = (actr_parse.harvest(SMALL, jobs=jobs) for jobs in (1, 2))
+    one, two = (actr_parse.harvest(SMALL, system="shift-reduce", jobs=jobs) for jobs in (1, 2))
     assert one.sha256 == two.sha256
     assert actr_parse.parse(SMALL, one, jobs=2) == actr_parse.parse(SMALL, one)
     assert actr_parse.evaluate(SMALL, one, allow_seen=True)["f1"] == 100

@@ -56,7 +56,7 @@ def test_a_copy_gives_the_same_times_and_intervals(tmp_path, name):
 @pytest.mark.parametrize(
     "text",
     [
-        READER.replace("value = 0.0014", "value = 0.002"),
+        READER.replace("value = 1.5", "value = 2"),
         READER.replace("[parameters.priming]", "[parameters.priming]\nvalue = 1"),
         READER.replace("\nspillover = ", "\nspillover = 1"),
         'extends = "reader"\noff = ["lexical"]',
@@ -77,12 +77,12 @@ def test_a_value_beside_a_prior_comes_before_the_fitted_one(tmp_path):
 
 
 def test_another_memory_has_no_intervals_and_a_copy_of_the_same_has(tmp_path, capsys):
-    other = shutil.copy(bundled_memories()["left-corner"], tmp_path / "other.memory")
+    other = shutil.copy(bundled_memories()["english"], tmp_path / "other.memory")
     with zipfile.ZipFile(other, "a") as archive:
         archive.comment = b"harvested again"
     assert "predicted_ms_low" not in actr_parse.read(WORDS, "reader", other)
     assert "not the parser that these parameters were fitted with" in capsys.readouterr().err
-    copy = shutil.copy(bundled_memories()["left-corner"], tmp_path / "copy.memory")
+    copy = shutil.copy(bundled_memories()["english"], tmp_path / "copy.memory")
     assert "predicted_ms_low" in actr_parse.read(WORDS, "reader", copy)
 
 

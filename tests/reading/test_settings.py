@@ -285,6 +285,12 @@ CASES = {
         Works(in_table("buffers", "subject", process="wh"), "interference", {"off": ["wh"]})
     ],
     "RetrievedType.source": [Refused(in_table("retrievals", "filler", source="word"), "since")],
+    "RetrievedType.each": [
+        Works(in_table("retrievals", "step", each="gap", activation=-6)),
+        Refused(
+            in_table("retrievals", "filler", each="gap"), "cannot have a `source`|only be a factor"
+        ),
+    ],
     "RetrievedType.slots": [Refused(in_table("retrievals", "step", slots=["lable"]), "'label'")],
     "RetrievedType.activation": [
         Works(in_table("retrievals", "step", activation=0)),

@@ -75,7 +75,7 @@ def test_the_page_in_a_browser(awkward, browser):
         awkward[1] / "report.html",
         """
         const visible = q => [...document.querySelectorAll(q)].filter(e => e.checkVisibility());
-        const words = () => visible("svg").map(tree => tree.querySelector(".newest").textContent);
+        const words = () => visible(".sentences svg .newest").map(word => word.textContent);
         const before = words();
         visible(".words > label")[0].click();
         return {

@@ -27,7 +27,7 @@ TREES = "\n".join(
 
 def write_inputs():
     Path("trees.mrg").write_text(TREES, encoding="utf-8")
-    actr_parse.harvest("trees.mrg", "own.memory")
+    actr_parse.harvest("trees.mrg", "own.memory", "shift-reduce")
     shutil.copy(Path(__file__).parent / "formats" / "parser-1.safetensors", "own.safetensors")
 
 
@@ -69,7 +69,7 @@ def _compare(**where):
 
 JOBS = {
     "harvest": lambda **where: _harvest("shift-reduce", 17, **where),
-    "harvest left-corner": lambda **where: _harvest("left-corner", 1, **where),
+    "harvest left-corner": lambda **where: _harvest("left-corner", 9, **where),
     "parse": lambda **where: actr_parse.parse(SENTENCES[:120], "own.memory", **where),
     "evaluate": lambda **where: actr_parse.evaluate("trees.mrg", **where).drop("words_per_second"),
     "read": lambda **where: actr_parse.read(SENTENCES[:60], **where),

@@ -44,7 +44,8 @@ def group(process):
 )
 def test_a_stopped_job_resumes(start, cli, text, parts_folder, until, number, jobs, prelude):
     out = text.with_name("trees.txt")
-    out.write_text("earlier")
+    assert cli("parse", "An earlier result.", "--out", out).status == 0
+    earlier = out.read_text()
     job = start("parse", text, "--out", out, "--jobs", jobs, prelude=f"{SAVE_AT_ONCE}\n{prelude}")
     until(lambda: any(parts_folder.glob("*/*.npz")))
     (os.killpg if number == signal.SIGINT else os.kill)(job.pid, number)  # as a terminal does
@@ -52,7 +53,7 @@ def test_a_stopped_job_resumes(start, cli, text, parts_folder, until, number, jo
     if number != signal.SIGKILL:
         assert (job.returncode, message) == (128 + number, f"Stopped by {number.name}.\n")
     until(lambda: not group(job), 30)
-    assert out.read_text() == "earlier"
+    assert out.read_text() == earlier
 
     assert "resuming" in cli("parse", text, "--out", out).err
     assert out.read_text().count("\n") == 2 * 3 * 245

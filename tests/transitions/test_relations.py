@@ -41,7 +41,7 @@ def found(brackets):
         (
             YESTERDAY,
             {"Yesterday": "other", "dog": "subject", "it": "subject"},
-            {"said": "cat", "would": "it"},
+            {"said": "dog", "would": "it"},
         ),
     ],
 )

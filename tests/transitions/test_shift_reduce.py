@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from actr_parse.data.corpora.treebanks import load_treebank
@@ -9,7 +9,7 @@ from actr_parse.memory.table import Symbols
 from actr_parse.parsing.shift_reduce.presets import PAPER
 from actr_parse.transitions.shift_reduce import state
 from actr_parse.transitions.shift_reduce import steps as sr
-from actr_parse.trees.node import Node, tagged_words, to_text
+from actr_parse.trees.node import Node, leaves, tagged_words, to_text
 from actr_parse.trees.read import parse_trees
 
 LEAVES = st.sampled_from(
@@ -70,6 +70,7 @@ def test_a_tree_goes_to_steps_and_back_unchanged(gold, outward):
 
 @given(TREES.filter(tagged_words), st.booleans())
 def test_every_step_of_a_tree_within_the_limits_is_legal(gold, outward):
+    assume(not outward or leaves(gold)[-1].label != "-NONE-")  # a part needs a word after it
     legal = [kinds >> state.step_kind(step) & 1 for step, _, kinds in contexts(gold, [], outward)]
     assert all(legal) == (sr.limit_passed(sr.oracle(gold, outward)) is None)
 

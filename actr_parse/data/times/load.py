@@ -44,9 +44,10 @@ def load_times(
     """Reading times from a file, a folder, a list of files, a DataFrame or a corpus's name.
 
     `columns` maps our names to the table's, as in `{"rt": "RT"}`. `text` gives the stimuli of a
-    table that lacks some words, or of a table of effects. Single self-paced trials are trimmed to 100–3,000 ms unless
-    `min_rt` and `max_rt` say otherwise. `encoding` is that of text files, and `sheet` names a
-    workbook's sheet or an R file's data frame. docs/reference/reading-times.md has the rest.
+    table that lacks some words, or of a table of effects. Single self-paced trials are trimmed to
+    100–3,000 ms unless `min_rt` and `max_rt` say otherwise. `encoding` is that of text files, and
+    `sheet` names a workbook's sheet or an R file's data frame. docs/reference/reading-times.md has
+    the rest.
     """
     trimming = Trimming(min_rt, max_rt, max_sd, min_accuracy)
     if measure is not None and measure not in MEASURE_NAMES:

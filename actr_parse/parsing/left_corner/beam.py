@@ -85,6 +85,9 @@ class Limits(NamedTuple):
     floor: float  # a parse is dropped when it falls below this share of the best one's belief
     max_depth: int
     lexicon_size: float
+    # To await a single word is a guess that the next word tests at once. In pruning, it counts as
+    # having at least this share, or no sentence could end on a verb that the reader did not expect.
+    least_guess: float
 
 
 class Beams(NamedTuple):
@@ -107,7 +110,7 @@ class Workspace(NamedTuple):
     rows: Ints  # [side, parse, slot]
     belief: Floats  # [side, parse]
     scores: Floats  # [candidate]: a parse with one more step
-    forecasts: Floats
+    forecasts: Floats  # [candidate]: what it is pruned by
     parents: Ints
     taken: Ints
     chosen: Longs
@@ -250,12 +253,16 @@ def _propose(
     scores, parents, taken = work.scores, work.parents, work.taken
     if (step == GAP_STEP and not row[FILLER]) or (step == BOTTOM_STEP and not row[DEPTH]):
         scores[size], parents[size], taken[size] = belief, parse, END * (step == BOTTOM_STEP)
+        work.forecasts[size] = belief
         return size + 1
     start, first, end = _shares(decider, work, row, step)
     outcomes, least = decider.options[first:end], needed / belief - GUESS
     found = work.cache.numbers[start : start + end - first]
     for k in range(len(found)):
-        if found[k] <= least:
+        share = found[k]
+        if step == BOTTOM_STEP and outcomes[k] == NULL:
+            share = max(share, limits.least_guess)
+        if share <= least:
             continue
         if step == TOP_STEP:
             depth = next_depth(row[DEPTH], False, outcomes[k] == NULL)
@@ -263,6 +270,7 @@ def _propose(
             if ended or not top_allowed(depth, words_left, limits.max_depth):
                 continue
         scores[size], parents[size], taken[size] = belief * (found[k] + GUESS), parse, outcomes[k]
+        work.forecasts[size] = belief * (share + GUESS)
         size += 1
     return size
 
@@ -270,14 +278,15 @@ def _propose(
 @inner
 def _prune(work: Workspace, limits: Limits, size: int) -> tuple[int, float]:
     """Keep the best candidates. Gives how many, and the score that a further one would need."""
-    scores, parents, taken = work.scores, work.parents, work.taken
-    size = most_probable(scores[:size], limits.width, limits.floor, work.chosen)
+    scores, forecasts, parents, taken = work.scores, work.forecasts, work.parents, work.taken
+    size = most_probable(forecasts[:size], limits.width, limits.floor, work.chosen)
     lowest = np.inf
     for n in range(size):
         chosen = work.chosen[n]
         scores[n], parents[n], taken[n] = scores[chosen], parents[chosen], taken[chosen]
-        lowest = min(lowest, scores[n])
-    return size, lowest if size == limits.width else highest(scores[:size]) * limits.floor
+        forecasts[n] = forecasts[chosen]
+        lowest = min(lowest, forecasts[n])
+    return size, lowest if size == limits.width else highest(forecasts[:size]) * limits.floor
 
 
 @inner

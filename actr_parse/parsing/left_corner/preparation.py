@@ -12,10 +12,6 @@ from actr_parse.parsing.settings import ParserSettings
 
 
 def prepare(memory: Memory, settings: ParserSettings) -> PreparedMemory:
-    if settings.voters is not None:
-        raise InputError(
-            f"{memory.name}: in a left-corner memory every chunk votes; drop `voters`."
-        )
     cues = {cue for table in memory.all_tables.values() for cue in table.cues}
     check_cue_weights(settings.cue_weights, cues)
     return _prepared(memory, settings.beam, tuple(sorted(settings.cue_weights.items())))

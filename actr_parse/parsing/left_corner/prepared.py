@@ -37,6 +37,7 @@ class PreparedMemory(ABC):
 
     width: int  # of the beam, unless a user sets it
     floor: float
+    least_guess: float = 0.0
     noticed: Noticed
     weakest: float  # the activation of a step that no chunk proposes
 
@@ -48,7 +49,9 @@ class PreparedMemory(ABC):
         self.grammar = make_grammar(self.labels, memory.meta["heads"], memory.arrays["lemma_uses"])
         self.deciders = tuple(self._decider(name, chunks[name]) for name in state.STEPS)
         lexicon_size = float(memory.meta["lexicon_size"])
-        self.limits = beam.Limits(width or self.width, self.floor, MAX_DEPTH, lexicon_size)
+        self.limits = beam.Limits(
+            width or self.width, self.floor, MAX_DEPTH, lexicon_size, self.least_guess
+        )
         self.work = beam.make_workspace(self.deciders, self.limits.width)
         self.outcome_of = [
             {symbol: n for n, symbol in enumerate(decider.outcomes.tolist())}

@@ -20,7 +20,7 @@ EAGER = 0.2  # the belief in a gap from which its filler is retrieved
 COLUMNS = (
     "tag", "action", "label", "activation", "step_activation", "steps", "depth", "closed",
     "carrying", "surprisal", "syntactic_surprisal", "entropy", "reanalysis_probability",
-    "steps_rebuilt", "repair_share", "failure_probability", *RELATION_COLUMNS,
+    "steps_rebuilt", "previous_tag", "repair_share", "failure_probability", *RELATION_COLUMNS,
 )  # fmt: skip
 
 
@@ -113,6 +113,7 @@ def word_columns(
 
     tags = [step.tag for step in parser.named(states, sentence)]
     relations = relations_at(parser, sentence, course.held, course.path)
+    before = course.held[states[starts, state.PREVIOUS]]
     built = [_structural_step(parser, row) for row in states[ends - 1]]
     words = {
         "row": rows[starts],
@@ -132,6 +133,7 @@ def word_columns(
         "repair_share": np.minimum.reduceat(share, starts),
         "failure_probability": any_of(failure),
         "tag": list(word_tags(sentence.rows, tags).values()),
+        "previous_tag": [parser.category(tag) for tag in before[:, state.LAST_TAG]],
         **relation_columns(sentence.rows, tags, relations),
     }
     gaps = [

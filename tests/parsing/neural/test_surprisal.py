@@ -24,8 +24,8 @@ def test_a_row_for_each_displayed_word(cli, trained, tmp_path):
 
 
 def test_a_words_tokens_are_summed(trained):
-    table = actr_parse.surprisal(["the dog, the cat"], trained, beam=5)
-    tokens = load_neural_model(trained).read([["the", "dog", ",", "the", "cat"]], 5, 5)[1][0]
+    table = actr_parse.surprisal(["The dog, the cat"], trained, beam=5)
+    tokens = load_neural_model(trained).read([["The", "dog", ",", "the", "cat"]], 5, 5)[1][0]
     assert table.surprisal[1] == pytest.approx(tokens[1:3, 0].sum())
     assert table.entropy[1] == pytest.approx(tokens[2, 2])
 

@@ -146,7 +146,7 @@ def test_damaged_foreign_and_newer_files_are_refused(trained, tmp_path):
 def test_a_parser_can_start_from_another(trained, toy, tmp_path):
     still = toy.small | {"learning_rate": 0, "final_learning_rate": 0, "reinforce_epochs": 0}
     extra = tmp_path / "extra.mrg"  # renumbers the tags and decisions
-    extra.write_text("(ADJP (AA very) (ADJP (AA very) (JJ big)))\n" * 200)
+    extra.write_text("(ADJP (CD very) (ADJP (CD very) (JJ big)))\n" * 200)
     out = tmp_path / "parser"
     history = actr_parse.train(
         [extra, *toy.trees], out, toy.trees[::4], settings=still | {"epochs": 1}, start_from=trained

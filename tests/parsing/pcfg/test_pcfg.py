@@ -163,9 +163,9 @@ def test_the_shipped_grammar_parses_and_is_garden_pathed():
 def test_a_users_treebank_trains_a_grammar(tmp_path, monkeypatch):
     monkeypatch.setenv("ACTR_PARSE_CACHE", str(tmp_path))
     (tmp_path / "own.mrg").write_text(TREES)
-    sentences = load_text(["she fed the dog"]).sentences
+    sentences = load_text(["She fed the dog"]).sentences
     ((tree, _),) = parse_sentences(sentences, f"pcfg:{tmp_path / 'own.mrg'}", ParserSettings())
-    assert to_text(tree) == "(ROOT (S (NP (PRP she)) (VP (VBD fed) (NP (DT the) (NN dog)))))"
+    assert to_text(tree) == "(ROOT (S (NP (PRP She)) (VP (VBD fed) (NP (DT the) (NN dog)))))"
 
 
 def test_limits():

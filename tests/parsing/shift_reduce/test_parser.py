@@ -57,7 +57,7 @@ def test_a_tree_covers_exactly_the_input(tokens, memory, beam, lookahead):
 
 
 def test_a_memory_with_no_way_to_finish_still_gives_a_tree():
-    memory = actr_parse.harvest(parse_trees("(ROOT (UH Hello))", "test"))
+    memory = actr_parse.harvest(parse_trees("(ROOT (UH Hello))", "test"), system="shift-reduce")
     text = as_text(["Hello", "there", "again"])
     ((tree, failed),) = parse_sentences(text.sentences, memory, FREE)
     assert failed
@@ -112,7 +112,8 @@ def test_the_compiled_parser_equals_a_plain_one():
 
 @pytest.mark.parametrize("learn", [False, True])
 def test_a_memory_gives_back_its_own_trees(learn):
-    memory, trees = actr_parse.harvest(SMALL, learn=learn), load_treebank(SMALL).trees
+    memory = actr_parse.harvest(SMALL, system="shift-reduce", learn=learn)
+    trees = load_treebank(SMALL).trees
     parsed = parse_sentences(load_text(SMALL).sentences, memory, FREE)
     assert [bare(tree) for tree, _ in parsed] == [bare(tree) for tree in trees]
 
@@ -125,7 +126,10 @@ def test_learning_moves_weight_to_the_cue_that_predicts():
         for noun, verb in rng.integers(0, 14, (150, 2))
     ]
     gold = parse_trees(" ".join(trees), "test")
-    before, after = (actr_parse.harvest(gold, learn=on).tables["steps"] for on in (False, True))
+    before, after = (
+        actr_parse.harvest(gold, system="shift-reduce", learn=on).tables["steps"]
+        for on in (False, True)
+    )
     noun, verb = before.cues.index("tree0_head"), before.cues.index("next_word")
     assert after.weights[noun] / after.noise > 2 * before.weights[noun] / before.noise
     assert after.weights[verb] / after.noise < before.weights[verb] / before.noise

@@ -97,6 +97,7 @@ def learn(
             len(word_cues),
             np.insert(found.values, len(label_cues), corpus_of[found.sources], axis=1),
             *(found.outcomes, tuple(found.outcome_names), kinds[name], found.always),
+            attests=name != "word",
         )
     tags = uses["tag"] = uses["tag"]._replace(always=range(len(uses["tag"].outcome_names)))
     class_words = word_classes(vectors.words, np.bincount(words, minlength=len(vectors.words)))
@@ -125,7 +126,7 @@ def learn(
         "word_classes": class_of.astype(np.int32),
         "class_masses": _class_masses(tables, vectors, vocabulary, word_tags, class_of),
     }
-    meta = {"layout": LAYOUT, "labels": labels, "heads": derivations.heads}
+    meta = {"layout": LAYOUT, "labels": labels, "heads": list(map(list, derivations.heads))}
     meta["lexicon_size"] = LEXICON_SIZE
     return Memory(SYSTEM, symbols, {}, provenance, meta, arrays, tables)
 
@@ -185,6 +186,7 @@ def _lexical_uses(
         word_cues=1,
         values=np.array([queries[words[n]] for n in rare], np.int32),
         outcomes=tags.outcomes[rare],
+        attests=False,
         kinds=np.zeros((2, size), np.int32),
     )
 

@@ -20,7 +20,8 @@ _ODD_CAPITALS = 1e-4
 
 
 class PreparedPrototypes(PreparedMemory):
-    width, floor, noticed = 250, 1e-6, Noticed(bits=2.75, belief=0.02, reach=9)
+    width, floor, noticed = 250, 1e-6, Noticed(bits=3.0, belief=0.05, reach=9)
+    least_guess = 0.5
     weakest = float(np.log(beam.GUESS))
 
     def __init__(self, memory: Memory, width: int | None, cue_weights: dict[str, float]) -> None:
@@ -108,5 +109,8 @@ class PreparedPrototypes(PreparedMemory):
         table, view = self.memory.prototypes[state.STEPS[step]], self.views[state.STEPS[step]]
         chunks = np.arange(len(table))[table.block(query)]
         terms = table.similarities(self.vectors, query) * view.weights
+        terms = np.column_stack([terms, table.penalties(query)])
         rivals = np.full(len(chunks), -np.logaddexp.reduce(table.base[chunks] + terms.sum(axis=1)))
-        return Competition(chunks, (*table.cues, RIVALS), np.column_stack([terms, rivals]))
+        return Competition(
+            chunks, (*table.cues, "unattested", RIVALS), np.column_stack([terms, rivals])
+        )

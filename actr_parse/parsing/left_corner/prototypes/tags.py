@@ -1,6 +1,7 @@
 """Which tags a word may have, and how probable the word is under each."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,9 @@ from actr_parse.parsing.left_corner.prototypes.vocabulary import Vocabulary
 
 # The lexicon's cues. The last is the word itself, matched by its vector.
 CUES = (*lexicon.LEXICAL_CUES[1:], lexicon.LEXICAL_CUES[0])
-RECALLED_USES = 4.0  # what the lexicon's chunks count for, beside the word's own uses
+# What the lexicon's chunks count for, beside the word's own uses: in settling its word class, and
+# its tag within that. A verb that was met in the past tense may well be a participle too.
+CLASS_USES, TAG_USES = 0.25, 4.0
 
 
 class WordTags(NamedTuple):
@@ -46,5 +49,13 @@ def recalled_tags(chunks: Prototypes, queries: Sequence[Sequence[int]], tags: in
 
 def tag_shares(word: str, recalled: Floats, uses: Floats, tags: tuple[str, ...]) -> Floats:
     """P(tag | word): its own uses, and what lexicon and dictionary expect of such a word."""
-    expected = lexicon.with_dictionary(word, 0, recalled, tags)
-    return (uses + RECALLED_USES * expected) / (uses.sum() + RECALLED_USES)
+    expected = lexicon.with_dictionary(word, uses.sum(), recalled, tags)
+    own, recalled = (part @ _same_class(tags) for part in (uses, expected))
+    of_class = (own + CLASS_USES * recalled) / (uses.sum() + CLASS_USES)
+    return of_class * (uses + TAG_USES * expected / recalled) / (own + TAG_USES)
+
+
+@lru_cache(maxsize=4)
+def _same_class(tags: tuple[str, ...]) -> Floats:
+    classes = np.array([tag[:2] for tag in tags])
+    return (classes[:, None] == classes).astype(float)
