@@ -52,7 +52,7 @@ def _attempts(operations: int, well_fixed: bool) -> list[_Attempt]:
         return [_Attempt(1000, 300, 0.85, 6, False), _Attempt(2000, 800, 0.97)]
     if operations <= MANY_OPERATIONS:
         is_corpus = operations > MANY_OPERATIONS // 4
-        first = _Attempt(1000, 200, 0.85, 4) if is_corpus else _Attempt(800, 300, 0.95, 6, False)
+        first = _Attempt(1000, 200, 0.85, 5) if is_corpus else _Attempt(800, 300, 0.95, 6, False)
         return [first, _Attempt(2000, 800, 0.98)]
     careful = [_Attempt(700, 100, 0.88, 5, False), _Attempt(1200, 200, 0.95, 6, False)]
     return [_Attempt(700, 100, 0.7, 4, False), *careful] if well_fixed else careful
