@@ -23,7 +23,7 @@ def _first_verb(phrase: Node) -> str | None:
 
 
 def _subjects(clause: Node) -> list[Node] | None:
-    """What stands before a clause's finite verb and could be its subject; None with no such verb."""
+    """What stands before a clause's finite verb and could be its subject; None without one."""
     verbs = [place for place, child in enumerate(clause.children) if _is_finite(child)]
     if category(clause.label) != "S" or not verbs:
         return None
@@ -53,9 +53,9 @@ def omissions(tree: Node) -> list[str]:
             elif not has_filler and _subjects(child) == []:
                 found.append(_no_subject(child))
     is_sentence = any(_is_main_clause(child) for child in tree.children if child.children)
-    if not found and not is_sentence:
-        if _first_verb(tree) or len(leaves(tree)) > _LONGEST_FRAGMENT:
-            found.append("there is no main clause")
+    is_fragment = not _first_verb(tree) and len(leaves(tree)) <= _LONGEST_FRAGMENT
+    if not (found or is_sentence or is_fragment):
+        found.append("there is no main clause")
     return found
 
 

@@ -26,6 +26,8 @@ _FINITE = ("VBD", "VBP", "VBZ", "MD")
 _NUMBER = dict.fromkeys(("NN", "NNP", "VBZ"), "singular") | dict.fromkeys(("NNS", "NNPS"), "plural")
 _AGREEING = dict.fromkeys(["was", "he", "she", "it"], "singular")
 _AGREEING |= dict.fromkeys(["were", "are", "we", "they"], "plural")
+_REFLEXIVES = dict.fromkeys(["myself", "yourself", "himself", "herself", "itself"], "singular")
+_REFLEXIVES |= dict.fromkeys(["ourselves", "yourselves", "themselves"], "plural")
 _PAUSES = {",": "comma", ";": "colon", ":": "colon", "—": "dash", "–": "dash", "-": "dash"}
 _PAUSES |= dict.fromkeys(".?!…", "stop")
 _MARKS = frozenset(punctuation + "“”‘’…—–")
@@ -69,6 +71,12 @@ def number(forms: pd.Series, tags: pd.Series) -> pd.Series:
     return forms.map(_AGREEING).fillna(tags.map(_NUMBER))
 
 
+def _agreement(words: WordFeatures) -> pd.Series:
+    """The number that a finite verb asks of its subject, or a reflexive of its antecedent."""
+    own = words["number"].mask((words["tag"] == "VBP") & (words["form"] != "am"), "plural")
+    return own.where(words["finite"], words["form"].map(_REFLEXIVES))
+
+
 FEATURES: dict[str, Callable[[WordFeatures], pd.Series | np.ndarray]] = {
     "form": lambda w: w["word"].map(_form),
     "length": lambda w: w["word"].map(word_length),
@@ -86,5 +94,7 @@ FEATURES: dict[str, Callable[[WordFeatures], pd.Series | np.ndarray]] = {
     "category": lambda w: w["tag"].map(_CATEGORY).fillna("other"),
     "nominal": lambda w: w["category"].isin(["noun", "pronoun"]),
     "finite": lambda w: w["tag"].isin(_FINITE),
+    "reflexive": lambda w: w["form"].isin(_REFLEXIVES),
+    "agreement": _agreement,
     "number": lambda w: number(w["form"], w["tag"]),
 }

@@ -30,8 +30,7 @@ def subject_facts(words: pd.DataFrame) -> dict[str, np.ndarray]:
     subject, rows = words["subject_row"].to_numpy(int), np.arange(len(words))
     start, heads = rows - words["position"].to_numpy() + 1, _heads(words)
     heads_number = words["number"].where(heads, "")
-    is_present = (words["tag"] == "VBP") & (words["form"] != "am")
-    wanted = words["number"].mask(is_present & words["number"].isna(), "plural").fillna("")
+    wanted = words["agreement"].fillna("")
     given = number(words["form"].iloc[subject].set_axis(words.index), words["subject_tag"])
     given = np.where(words["subject_conjoined"], "", given.fillna(""))
 
@@ -50,6 +49,18 @@ def subject_facts(words: pd.DataFrame) -> dict[str, np.ndarray]:
     }
 
 
-def filler_rivals(words: pd.DataFrame, gaps: pd.DataFrame) -> np.ndarray:
-    """For each gap, the heads of the noun phrases between it and its filler."""
-    return _between(_heads(words), gaps["filler"].to_numpy(int) + 1, gaps["row"].to_numpy(int))
+def gap_facts(words: pd.DataFrame, gaps: pd.DataFrame) -> dict[str, np.ndarray]:
+    """The heads of noun phrases between each gap and its filler, and whether it is the subject."""
+    filler, row = gaps["filler"].to_numpy(int), gaps["row"].to_numpy(int)
+    subject = words["subject_row"].to_numpy(int)[row] if "subject_row" in words else row
+    return {
+        "filler_rivals": _between(_heads(words), filler + 1, row),
+        "subject_gap": (subject >= 0) & (subject <= filler),
+    }
+
+
+def late_noun_facts(words: pd.DataFrame) -> dict[str, pd.Series]:
+    """Where a word shows that the one before is a noun after all, as "to" does in "the key to"."""
+    tags = words.get("previous_tag", pd.Series("", words.index))
+    is_late = tags.str.startswith("NN") & ~words["nominal"].shift(fill_value=True)
+    return {"late_noun": is_late, "late_number": number(tags, tags).where(is_late)}

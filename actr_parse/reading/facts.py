@@ -14,7 +14,7 @@ from actr_parse.memory.activation import DECAY, base_level
 from actr_parse.memory.store import Memory
 from actr_parse.parsing.process import with_relations
 from actr_parse.parsing.result import Parse
-from actr_parse.reading.dependencies import filler_rivals, subject_facts
+from actr_parse.reading.dependencies import gap_facts, late_noun_facts, subject_facts
 from actr_parse.reading.model.decay import STEP_FACTS, step_frequency
 from actr_parse.reading.model.definition import ReadingModel
 
@@ -24,7 +24,8 @@ CHUNK_SLOTS = ("id", "kind", "nth", "next", "more")  # describe the request, not
 
 _FEATURES = (
     "form", "length", "punctuation", "punctuated", "category", "nominal", "finite", "number",
-    "sentence", "position", "sentence_start", "sentence_end", "hyphens",
+    "sentence", "position", "sentence_start", "sentence_end", "hyphens", "reflexive",
+    "agreement",
 )  # fmt: skip
 # A user's own `surprisal` column keeps its name. A shift-reduce memory gives none of these.
 _LEFT_CORNER = {
@@ -90,6 +91,13 @@ class Facts:
         edges = [0, *(np.flatnonzero(item[1:] != item[:-1]) + 1).tolist(), len(item)]
         return list(map(range, edges, edges[1:]))
 
+    def item_number(self, row: int) -> int:
+        """The same for all the conditions of an item, which thus get the same noise."""
+        if ("word", " item") not in self._arrays:
+            name = next(name for name in ("pair", "item_id", "item") if name in self.words)
+            self._arrays["word", " item"] = pd.factorize(self.words[name])[0]
+        return int(self._arrays["word", " item"][row])
+
     def describe(self, row: int) -> str:
         item, zone, word = self.words.loc[row, KEYS]
         return f"'{word}' (item {item}, word {zone})"
@@ -124,7 +132,8 @@ def gather_facts(text: Text, parse: Parse, model: ReadingModel, memory: Memory |
     _add_experience(words, text, model.file.practice)
     if "subject_row" in words:
         words = words.assign(**subject_facts(words))
-    gaps = parse.gaps.assign(filler_rivals=filler_rivals(words, parse.gaps))
+    words = words.assign(**late_noun_facts(words))
+    gaps = parse.gaps.assign(**gap_facts(words, parse.gaps))
     own = {}
     for column in text.words.columns.drop(KEYS):
         name = re.sub(r"\W+", "_", str(column).lower(), flags=re.ASCII).strip("_") or "column"

@@ -1,7 +1,7 @@
 """Reading with the parameters of a saved fit. Nothing here needs PyMC or ArviZ."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from statistics import NormalDist
@@ -20,6 +20,7 @@ from actr_parse.reading.model.settings import PYACTR_NUMBERS
 from actr_parse.reading.task import NeedsSimulation, Task
 
 FORMAT_VERSION = 2  # of a fit of several data sets; that of one is still written as 1
+RUNS_PER_DRAW = 10
 RESIDUAL = "sigma_ms"
 SLOWNESS = "slowness"  # a factor on every duration, which a fit may add to its model
 _REQUIRED = ("files", "model", "memory", "parameters", "converged", "observations_sha256", "loo")
@@ -138,23 +139,27 @@ def model_with_fit(model: ReadingModel | StrPath | None, params: Any = None) -> 
 def predictions_by_draw(task: Task) -> Iterator[Floats]:
     """Milliseconds for each word under each posterior draw that is the task's own.
 
-    A model that must be simulated yields nothing, as that would take hundreds of runs.
+    A model with noise gives the mean of a few runs, which are the same at every draw.
     """
     if task.draws is None:
         return
+    draws = task.draws.filter(task.model.free).to_dict("records")
     try:
-        schedule = task.schedule()
+        schedule = None if task.program.searched else task.schedule()
     except NeedsSimulation:
-        return
-    values = PYACTR_NUMBERS | task.model.values()
-    for draw in task.draws.to_dict("records"):
-        yield schedule.predict(schedule.theta(values | draw))
+        schedule = None
+    runs = range(RUNS_PER_DRAW if task.is_noisy() else 1)
+    for draw in draws:
+        if schedule is None:
+            yield task.runs(draw, 0, runs).mean(axis=0)
+        else:
+            yield schedule.predict(schedule.theta(PYACTR_NUMBERS | task.model.values(draw)))
 
 
-def with_intervals(task: Task, words: pd.DataFrame) -> pd.DataFrame:
+def with_intervals(task: Task, words: pd.DataFrame, draws_ms: Iterable[Floats]) -> pd.DataFrame:
     """Add the range in which each word's mean reading time should fall 95 times in 100."""
     count, total, squares = 0, np.zeros(len(words)), np.zeros(len(words))
-    for ms in predictions_by_draw(task):
+    for ms in draws_ms:
         count, total, squares = count + 1, total + ms, squares + ms**2
     if not count or task.draws is None:
         return words

@@ -1,5 +1,6 @@
 """A model checked against the facts of a text, with each of its times as one formula."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
@@ -8,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pyactr.chunks import Chunk
 
 from actr_parse.errors import InputError, suggestion
 from actr_parse.reading.facts import CHUNK_SLOTS, LINKS, Facts
@@ -33,6 +35,10 @@ class Cost:
     process: str
 
 
+def _number(formula: Formula, values: Mapping[str, float]) -> float:
+    return float(fx.evaluate(formula, lambda leaf: values[leaf.operands[0]]))
+
+
 class Program:
     """Everything that both engines need to agree on."""
 
@@ -50,6 +56,15 @@ class Program:
                     self._terms[term] = self._expand(source)
             self.rules = {rule: self._production(rule) for rule in self.file.rules}
             self._compile_costs()
+            self.utilities = {
+                name: self._of_parameters(f"rule '{name}', utility", rule.utility)
+                for name, rule in self.file.rules.items()
+            }
+            sources: Any = self.file.pyactr.get("buffer_spreading_activation", {})
+            self.sources = {
+                name: self._of_parameters(f"[pyactr] buffer_spreading_activation, {name}", weight)
+                for name, weight in sources.items()
+            }
             self._check_starts()
             check_all_take_effect(self.file, model.left_over)
             if not model.stored:
@@ -90,6 +105,40 @@ class Program:
         for name, retrieval in self.file.retrievals.items():
             types[name] = {*types.get(name, ()), *CHUNK_SLOTS, *self.facts.names(retrieval.source)}
         return types
+
+    def carried_slots(
+        self, rules: Iterable[Iterable[dict[str, Any]]]
+    ) -> dict[str, tuple[str, ...]]:
+        """Each chunk type's slots, given the two sides of every rule.
+
+        Chunks carry only the facts that some rule names, since each slot slows matching.
+        """
+        sides = [side for rule in rules for side in rule]
+        chunks = [(k, c) for side in sides for k, c in side.items() if isinstance(c, Chunk)]
+        carried = {}
+        for name, allowed in self.chunk_types.items():
+            if name in self.file.retrievals:
+                homes = {key[1:] for key, chunk in chunks if chunk.typename == name}
+                named = {slot for key, chunk in chunks if key[1:] in homes for slot in slots(chunk)}
+                allowed = allowed & {"id", *named, *self.file.retrievals[name].slots}
+            carried[name] = tuple(sorted(allowed))
+        return carried
+
+    def utility(self, rule: str, values: Mapping[str, float]) -> float:
+        return _number(self.utilities[rule], values)
+
+    def source_weights(self, values: Mapping[str, float]) -> dict[str, float]:
+        """W of each buffer that spreads activation."""
+        return {buffer: _number(weight, values) for buffer, weight in self.sources.items()}
+
+    def _of_parameters(self, place: str, source: str | float) -> Formula:
+        with located(place):
+            formula = self._expand(source)
+            for leaf in sorted(fx.leaves(formula) - set(map(fx.name, self.file.parameters))):
+                name = leaf.operands[0]
+                hint = suggestion(name, self.file.parameters)
+                raise InputError(f"'{name}' is not a parameter, and only those count here. {hint}")
+        return formula
 
     def tested(self, buffer: str) -> set[str]:
         """The slots that some rule looks at in a buffer."""

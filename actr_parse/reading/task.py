@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import fields, replace
-from functools import cached_property
+from functools import cached_property, partial
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,9 @@ from actr_parse.parsing.registry import ParserSource, load_parser
 from actr_parse.parsing.result import Parse
 from actr_parse.parsing.settings import ParserSettings
 from actr_parse.progress import say
+from actr_parse.reading.engine.means import Sessions, mean_of_runs
+from actr_parse.reading.engine.rules import OnlyInPyactr
+from actr_parse.reading.engine.run import Engine, Runs
 from actr_parse.reading.facts import gather_facts
 from actr_parse.reading.model.definition import ReadingModel, load_model, located
 from actr_parse.reading.model.schema import IN_PASSAGES
@@ -25,7 +29,7 @@ from actr_parse.reading.model.settings import PYACTR_NUMBERS
 from actr_parse.reading.program import Program
 from actr_parse.reading.schedule.agreement import largest_difference_ms
 from actr_parse.reading.schedule.recorder import NeedsSimulation
-from actr_parse.reading.schedule.recording import EventRecording
+from actr_parse.reading.schedule.recording import NOISES, EventRecording
 from actr_parse.reading.schedule.times import Schedule
 from actr_parse.reading.simulation import run as simulation
 from actr_parse.reading.simulation.agent import MAX_SECONDS
@@ -34,6 +38,7 @@ from actr_parse.reading.timeline import Reading, time_by_process
 
 __all__ = ["NeedsSimulation", "Reading", "Task", "parser_of", "parser_settings", "prepare"]
 
+RUNS, MAX_RUNS = 500, 1_000_000
 ENGINES = ("schedule", "pyactr")
 _SHOWN = (
     "activation tag depth memory_surprisal steps_rebuilt reanalysis_probability "
@@ -120,40 +125,85 @@ class Task:
         """The most that the schedule differs from pyactr, in ms. Too much is `NeedsSimulation`."""
         return largest_difference_ms(self.schedule(), settings)
 
+    def is_noisy(self, values: Values | None = None) -> bool:
+        known = self.model.values(values)
+        return any(known.get(noise) for noise in NOISES) or bool(
+            self.model.file.pyactr.get("emma_noise")
+        )
+
+    @cached_property
+    def engine(self) -> Engine:
+        """Raises `OnlyInPyactr` for the few things that are not compiled."""
+        return Engine(self.program)
+
+    def runs(
+        self, values: Values, seed: int, runs: range, passages: Sequence[range] | None = None
+    ) -> Floats:
+        """[run, word]: milliseconds from the compiled engine."""
+        try:
+            return self.engine.run(
+                self.model.values(values), passages or self.passages, seed, runs
+            ).ms
+        except OnlyInPyactr as cause:
+            raise InputError(f"{self.model.source}: {cause}, which only `read` can run.") from None
+
     def read(
         self,
         values: Values | None = None,
         engine: str = "schedule",
         seed: int = 0,
         jobs: int | None = 1,
+        runs: int | None = None,
+        sessions: Sessions | None = None,
     ) -> Reading:
+        """By the recorded schedule if the model has one, and else by the compiled engine.
+
+        A model with noise gives its means over `runs`. In pyactr, that is one run by default.
+        """
         if engine not in ENGINES:
             raise InputError(f"there is no engine '{engine}'. {suggestion(engine, ENGINES)}")
+        if runs is not None and not (isinstance(runs, Integral) and 1 <= runs <= MAX_RUNS):
+            raise InputError(f"--runs must be a whole number from 1 to {MAX_RUNS:,}, not {runs}.")
         values = self.model.values(values)
-        events = self._scheduled_events(values) if engine == "schedule" else None
-        if events is None:
-            events = simulation.simulated_events(self.program, self.passages, values, seed, jobs)
-            self._report_silent_rules(set(events["name"]), self.passages, values)
-        times = time_by_process(events, self.passages, self.program.processes).round(3) + 0.0
+        is_recorded = engine == "schedule" and not self.program.searched
+        events = self._scheduled_events(values) if is_recorded else None
+        if events is not None:
+            times = time_by_process(events, self.passages, self.program.processes)
+            return self._reading(times, events)
+        runner, usual = partial(_compiled_runs, self), RUNS
+        try:
+            if engine == "pyactr" or not self.engine:
+                runner, usual = partial(_pyactr_runs, self, jobs), 1
+        except OnlyInPyactr as cause:
+            say(f"Simulating every word in pyactr: {cause}.")
+            runner, usual = partial(_pyactr_runs, self, jobs), 1
+        count = (runs or usual) if self.is_noisy(values) else 1
+        threads = jobs if usual > 1 else 1  # pyactr's runs share out their passages instead
+        means = mean_of_runs(runner, values, sessions or [self.passages], seed, count, threads)
+        if count == 1:
+            self._report_silent_rules(set(means.events["name"]), self.passages, values)
+        if self.is_noisy(values):
+            means.times.insert(1, "predicted_ms_sd", means.sd_ms)
+        reading = self._reading(means.times, means.events)
+        return replace(reading, block_ms=means.block_ms, retrieved=means.retrieved)
+
+    def _reading(self, times: pd.DataFrame, events: pd.DataFrame) -> Reading:
         shown = [name for name in (*_SHOWN.split(), *self.facts.own) if name in self.words]
         taken = {*times, "predicted_ms_low", "predicted_ms_high"}
         facts = self.words[shown].rename(
             columns=lambda name: f"my_{name}" if name in taken else name
         )
         facts = facts.round(dict.fromkeys(_SHOWN.split(), 4))
-        words = pd.concat([self.words[KEYS], times, facts], axis=1)
+        words = pd.concat([self.words[KEYS], times.round(3) + 0.0, facts], axis=1)
         events.insert(1, "item", self.words["item"].to_numpy()[events["row"]])
         return Reading(words, events)
 
     def _scheduled_events(self, values: dict[str, float]) -> pd.DataFrame | None:
         changed = {name for name, value in self.model.values().items() if values[name] != value}
         try:
-            reusable = not changed or (
-                changed <= set(self.model.free) and not self.program.searched
-            )
+            reusable = changed <= set(self.model.free)
             schedule = self.schedule() if reusable else self._record(values)
-        except NeedsSimulation as reason:
-            say(f"Simulating every word in pyactr: {reason}.")
+        except NeedsSimulation:
             return None
         events = schedule.events(schedule.theta(PYACTR_NUMBERS | values))
         impossible = ~(events["end_ms"] - events["start_ms"]).between(0, 1000 * MAX_SECONDS)
@@ -172,6 +222,23 @@ class Task:
             if name not in fired and not rule.optional and not self._silent_rules_reported:
                 say(f"warning: {why_never(self.program, name, runs, values)}")
         self._silent_rules_reported = True
+
+
+def _compiled_runs(task: Task, *arguments: Any) -> Runs:
+    return task.engine.run(*arguments)
+
+
+def _pyactr_runs(
+    task: Task, jobs: int | None, values: Values, passages: Sequence[range], seed: int, runs: range,
+    _: bool,
+) -> Runs:  # fmt: skip
+    program, rows = task.program, np.concatenate(passages)
+    events = [simulation.simulated_events(program, passages, values, seed, jobs, n) for n in runs]
+    times = [time_by_process(own, passages, program.processes).set_axis(rows) for own in events]
+    times = [own.reindex(task.words.index) for own in times]
+    parts = pd.concat(times).iloc[:, 1:].groupby(level=0).sum().set_axis(program.processes, axis=1)
+    none = pd.DataFrame({"buffer": [], "row": [], "outcome": [], "count": []})
+    return Runs(np.array([own["predicted_ms"] for own in times]), parts, none, events[0])
 
 
 def parser_settings(model: ReadingModel) -> ParserSettings:

@@ -11,10 +11,16 @@ from actr_parse.data.text import KEYS
 
 @dataclass(frozen=True)
 class Reading:
-    """`words` has a row per displayed word; `events` are timed from their item's start."""
+    """`words` has a row per displayed word; `events` are timed from their item's start.
+
+    Of several runs, `words` has the means and `events` the first. `block_ms` and `retrieved` are
+    there if the model was simulated, and are those of `engine.means.Means`.
+    """
 
     words: pd.DataFrame
     events: pd.DataFrame
+    block_ms: np.ndarray | None = None
+    retrieved: pd.DataFrame | None = None
 
     def trace(self) -> pd.DataFrame:
         """The events in order of time, each beside the word whose key press it leads up to."""

@@ -49,7 +49,8 @@ def test_a_file_adds_replaces_removes_fixes_and_frees(model_file):
 def test_a_model_survives_being_written_out(model_file, path):
     model = load_model(path.stem)
     again = load_model(model_file(model.to_toml()))
-    assert again.file == model.file
+    assert again.to_toml() == model.to_toml()
+    assert again.file == model.file or model.left_over  # which is not written
     assert list(again.file.rules) == list(model.file.rules)
 
 

@@ -234,6 +234,7 @@ CASES = {
         Refused({"off": ["wrap_up"]}, "no process"),
     ],
     "ModelFile.forget_sentences": [Refused({"forget_sentences": True}, "own declarative memory")],
+    "ModelFile.cue_in_fan": in_searches({"cue_in_fan": False}),
     "ModelFile.practice": [
         Works({"practice": 0}, given={"timing": {"pace": "1 + practice / 1000"}}),
         Refused({"practice": 0}, "depends on practice"),
@@ -319,7 +320,7 @@ def paper():
 
 
 def times(task, model, engine):
-    return task.with_model(model).read(engine=engine).words["predicted_ms"].to_numpy()
+    return task.with_model(model).read(engine=engine, runs=1).words["predicted_ms"].to_numpy()
 
 
 def test_every_setting_has_a_case():
@@ -359,7 +360,8 @@ def test_a_removed_rule_may_leave_its_settings_behind(paper, tmp_path):
     model = model.without_rule("attach the subject").with_values({"subject_scale": 3})
     (tmp_path / "alone.toml").write_text(model.to_toml(), encoding="utf-8")
     for same in (model, load_model(tmp_path / "alone.toml")):
-        np.testing.assert_allclose(*(times(paper, m, "schedule") for m in (same, paper.model)))
+        both_ways = (times(paper, m.without("wh"), "schedule") for m in (same, paper.model))
+        np.testing.assert_allclose(*both_ways)
 
 
 @pytest.mark.parametrize(

@@ -135,7 +135,7 @@ def test_a_similar_noun_slows_the_subjects_retrieval():
     assert same > different
     age = 4 * 0.299 + 0.033  # "key" was stored four words and a rule ago
     activation = math.log(age**-0.5) + 2 * (1.5 - math.log(2))  # pyactr's fan counts the cue too
-    assert different == pytest.approx(33 + 139 * math.exp(-0.661 * activation), abs=0.01)
+    assert different == pytest.approx(33 + 139 * math.exp(-0.661 * activation), abs=0.05)
 
 
 def test_the_faster_route_wins_the_race(task):

@@ -98,7 +98,7 @@ class Parameter(Section):
 class Rule(Section):
     production: str = Field(max_length=10_000)
     duration: Arithmetic = "rule_firing"
-    utility: float = 0.0
+    utility: Arithmetic = 0.0
     reward: float | None = None
     process: Name = "rules"
     optional: bool = False
@@ -161,10 +161,11 @@ class ModelFile(Section):
     memory: str | None = None
     off: list[str] = []
     forget_sentences: bool = False
+    cue_in_fan: bool = True
     practice: float | None = Field(default=None, ge=0)
     parser: dict[str, Any] = {}
     likelihood: Likelihood = Likelihood()
-    pyactr: dict[str, bool | dict[str, float]] = {}
+    pyactr: dict[str, bool | dict[str, Arithmetic]] = {}
     parameters: dict[Name, Parameter] = Field(default={}, max_length=200)
     terms: dict[Name, Arithmetic] = Field(default={}, max_length=200)
     timing: Timing = Timing()

@@ -69,7 +69,9 @@ class Usage:
     def _formulas(self) -> Iterator[Any]:
         file = self.file
         yield from (file.timing.pace, file.timing.encoding, file.timing.key)
-        yield from (rule.duration for rule in file.rules.values())
+        yield from (part for rule in file.rules.values() for part in (rule.duration, rule.utility))
+        sources = file.pyactr.get("buffer_spreading_activation")
+        yield from sources.values() if isinstance(sources, dict) and self.searched else ()
         yield from (file.buffers[name].delay for name in self.delayed)
         yield from (file.buffers[name].scale for name in self.searched)
         for _, kind in self.looked_up:
@@ -118,6 +120,8 @@ class Usage:
             )
         if not self.searched:
             yield ("forget_sentences",), "no rule searches the model's own declarative memory"
+        if cause := causes.get("strength_of_association"):
+            yield ("cue_in_fan",), cause
         if not file.pyactr.get("utility_learning"):
             for name in file.rules:
                 yield ("rules", name, "reward"), "[pyactr] utility_learning is off"

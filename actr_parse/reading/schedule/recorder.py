@@ -93,8 +93,9 @@ class Recorder:
     def __init__(self, agent: Agent, distinctions: Distinctions) -> None:
         self.agent, self.program, self.distinctions = agent, agent.program, distinctions
         self._matcher = ProductionRules({}, agent.buffers, {}, {})
-        rules = self.program.file.rules
-        self._order = sorted(rules, key=lambda name: -rules[name].utility)
+        self._order = sorted(
+            agent.productions, key=lambda name: -agent.productions[name]["utility"]
+        )
         self._open = {"visual"}  # buffers whose last request no rule has yet waited for
         self._waits: list[tuple[str, ...]] = []
         self._states: list[Hashable] = []

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from actr_parse.reading.facts import slot_value
+from actr_parse.reading.model import formula as fx
 from actr_parse.reading.model.settings import PYACTR_SWITCHES
 from actr_parse.reading.program import Program
 from actr_parse.reading.schedule.recorder import (
@@ -18,7 +19,7 @@ from actr_parse.reading.simulation.agent import Agent, chunk_content
 from actr_parse.reading.simulation.run import run
 
 MAX_REPLAY = 12
-_NOISES = ("instantaneous_noise", "utility_noise")
+NOISES = ("instantaneous_noise", "utility_noise")
 # A schedule holds for these switches only as a reader has them by default.
 _SIMULATED_SWITCHES = (
     *("utility_learning", "emma_noise", "baselevel_learning", "optimized_learning"),
@@ -132,9 +133,12 @@ class EventRecording:
 
 
 def _refuse_unrecordable(program: Program, values: Mapping[str, float]) -> None:
-    for noise in _NOISES:
+    for noise in NOISES:
         if values.get(noise) or noise in program.model.free:
             raise NeedsSimulation(f"the model samples {noise}")
+    for formula in (*program.utilities.values(), *program.sources.values()):
+        for name in [name for name in program.model.free if fx.name(name) in fx.leaves(formula)]:
+            raise NeedsSimulation(f"'{name}' decides which rule fires or which chunk wins")
     for switch, value in program.file.pyactr.items():
         if switch in _SIMULATED_SWITCHES and value != PYACTR_SWITCHES[switch]:
             rewarded = [

@@ -35,7 +35,7 @@ class Tape(NamedTuple):
 
 
 @inner(forceinline=True)
-def _result(operation: int, a: float, b: float) -> float:
+def result(operation: int, a: float, b: float) -> float:
     if operation == ADD:
         return a + b
     if operation == MULTIPLY:
@@ -54,7 +54,7 @@ def _result(operation: int, a: float, b: float) -> float:
 
 
 @inner(forceinline=True)
-def _slopes(operation: int, a: float, b: float, result: float, g: float) -> tuple[float, float]:
+def _slopes(operation: int, a: float, b: float, value: float, g: float) -> tuple[float, float]:
     """The slopes in the two operands, where that in the result is `g`."""
     if operation == ADD:
         return g, g
@@ -67,14 +67,14 @@ def _slopes(operation: int, a: float, b: float, result: float, g: float) -> tupl
     if operation == MULTIPLY:
         return g * b, g * a
     if operation == EXP:
-        return g * result, 0.0
+        return g * value, 0.0
     if operation == DIVIDE:
-        return g / b, -g / b * result
+        return g / b, -g / b * value
     if operation == SQRT:
-        return 0.5 * g / result, 0.0
+        return 0.5 * g / value, 0.0
     if operation == LOG:
         return g / a, 0.0
-    return (g * b * result / a, g * result * np.log(abs(a))) if a != 0.0 else (0.0, 0.0)
+    return (g * b * value / a, g * value * np.log(abs(a))) if a != 0.0 else (0.0, 0.0)
 
 
 @inner(forceinline=True)
@@ -90,7 +90,7 @@ def _forward_run(operation: int, tape: Tape, value: Floats, sets: int, i: int) -
     while i < len(tape.operation) and tape.operation[np.uint64(i)] == operation:
         for which in range(sets):
             a, b, own = _places(tape, i, sets, which)
-            value[own] = _result(operation, value[a], value[b])
+            value[own] = result(operation, value[a], value[b])
         i += 1
     return i
 

@@ -11,12 +11,14 @@ from typing import Any
 
 import numpy as np
 import pyactr
+from pyactr import utilities
 from pyactr.chunks import Chunk
 from pyactr.simulation import Simulation
-from pyactr.utilities import Event, calculate_instantaneous_noise
+from pyactr.utilities import Event
 
 from actr_parse.errors import InputError
 from actr_parse.memory.activation import LIFETIME_S
+from actr_parse.reading.draws import ACTIVATION, UTILITY, draw
 from actr_parse.reading.facts import CHUNK_SLOTS, slot_value
 from actr_parse.reading.model import formula as fx
 from actr_parse.reading.model.productions import Production, make_chunk, parse_chunk, slots
@@ -82,6 +84,7 @@ class Agent(pyactr.ACTRModel):
         self.screen = Screen()
         numbers = {name: self.values[name] for name in PYACTR_NUMBERS}
         settings = deepcopy(PYACTR_SWITCHES | program.file.pyactr)
+        settings["buffer_spreading_activation"] = program.source_weights(self.values)
         super().__init__(self.screen, **settings, **numbers)
         self.happenings: list[Happening] = []
         self.presses: list[float] = []
@@ -95,12 +98,13 @@ class Agent(pyactr.ACTRModel):
         self._rounded_off: dict[tuple[int, str], float] = defaultdict(float)
         self._fired: list[str] = []
         self._firing: Happening | None = None
+        self._chosen = self._drawn = self._unranked = 0
         self._types: dict[str, type] = {}
         self.buffers: dict[str, Any] = self._ACTRModel__buffers  # pyactr has no other way in
         self._install_buffers()
         for name, rule in program.file.rules.items():
-            sides = program.rules[name].sides
-            self.productions[name] = {"rule": sides, "utility": rule.utility, "reward": rule.reward}
+            sides, utility = program.rules[name].sides, program.utility(name, self.values)
+            self.productions[name] = {"rule": sides, "utility": utility, "reward": rule.reward}
 
     @property
     def reading_times_ms(self) -> np.ndarray:
@@ -116,7 +120,7 @@ class Agent(pyactr.ACTRModel):
 
     def _install_buffers(self) -> None:
         self._declare_types()
-        self.decmems["decmem"] = ObservedMemory()
+        self.decmems["decmem"] = ObservedMemory(self.program.file.cue_in_fan)
         self.visualBuffer("visual", "visual_location", DiscardingMemory())
         for name, buffer in self.program.file.buffers.items():
             if buffer.kind == "goal":
@@ -129,17 +133,7 @@ class Agent(pyactr.ACTRModel):
                 self.buffers[name].add(parse_chunk(buffer.start))
 
     def _declare_types(self) -> None:
-        """Chunks carry only the facts that some rule names, since each slot slows matching."""
-        file = self.program.file
-        sides = [side for rule in self.productions.values() for side in rule["rule"]()]
-        chunks = [(k, c) for side in sides for k, c in side.items() if isinstance(c, Chunk)]
-        self._slots = {}
-        for name, allowed in self.program.chunk_types.items():
-            if name in file.retrievals:
-                homes = {key[1:] for key, chunk in chunks if chunk.typename == name}
-                named = {slot for key, chunk in chunks if key[1:] in homes for slot in slots(chunk)}
-                allowed = allowed & {"id", *named, *file.retrievals[name].slots}
-            self._slots[name] = tuple(sorted(allowed))
+        self._slots = self.program.carried_slots(r["rule"]() for r in self.productions.values())
         self._types = {name: _chunk_class(name, names) for name, names in self._slots.items()}
         Chunk._chunktypes.update(self._types)
 
@@ -189,7 +183,10 @@ class Agent(pyactr.ACTRModel):
         Chunk._chunktypes.update(self._types)
         self.now = event.time
         kind, _, rule = event.action.partition(": ")
-        if kind == "RULE SELECTED":
+        if kind == "CONFLICT RESOLUTION":
+            self._unranked = len(self.productions) * bool(self.model_parameters["utility_noise"])
+        elif kind == "RULE SELECTED":
+            self._chosen += 1
             self._select(rule)
         elif kind == "RULE FIRED":
             self._fire(rule)
@@ -226,7 +223,18 @@ class Agent(pyactr.ACTRModel):
             # Preparation, initiation, execution, return: the finger rests on the key.
             self.buffers["manual"].TIME_PRESSES = {(): (0, 0, press.seconds, 0)}
             self.position += 1
-            self._fired = [rule]
+            self._fired, self._chosen, self._drawn = [rule], 0, 0
+
+    def noise(self, key: int, scale: float) -> float:
+        """The draw that the compiled engine has here. pyactr asks for every rule's in turn."""
+        if not scale:
+            return 0.0
+        if self._unranked:
+            number = (self._chosen + 1) * len(self.productions) - self._unranked
+            self._unranked -= 1
+            return scale * draw(key, UTILITY, self.position, number)
+        self._drawn += 1
+        return scale * draw(key, ACTIVATION, self.position, self._drawn - 1)
 
     def _look_up(self, buffer: str, request: Chunk) -> tuple[Chunk | None, float] | None:
         kind = request.typename
@@ -303,7 +311,7 @@ class Agent(pyactr.ACTRModel):
 
         noisy = fx.name(NOISE) in fx.leaves(cost.seconds)
         noise = (
-            calculate_instantaneous_noise(self.model_parameters["instantaneous_noise"])
+            utilities.calculate_instantaneous_noise(self.model_parameters["instantaneous_noise"])
             if noisy
             else 0
         )

@@ -1,5 +1,7 @@
 """pyactr's retrieval buffer and memory, able to answer from the lexicon and the parse."""
 
+import math
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -29,13 +31,31 @@ class DiscardingMemory(declarative.DecMem):
         pass
 
 
+class _Fans(Counter):
+    """Stands where pyactr keeps the fans that it has counted, and counts without the cue itself."""
+
+    def __init__(self, memory: declarative.DecMem) -> None:
+        self.memory = memory
+
+    def __contains__(self, key: object) -> bool:
+        return True
+
+    def __missing__(self, key: Any) -> int:
+        slot, value = key if isinstance(key, tuple) else (None, key)
+        held = [pair for chunk in self.memory for pair in slots(chunk).items()]
+        return sum(own.values == value and slot in (None, name) for name, own in held)
+
+
 class ObservedMemory(declarative.DecMem):
     """Notes which chunks a search weighs (pyactr looks up the uses of those alone), and the
     `cause` of each use: the happening at whose end the chunk came into memory."""
 
-    def __init__(self) -> None:
+    def __init__(self, cue_in_fan: bool = True) -> None:
         super().__init__()
+        if not cue_in_fan:
+            self.restricted_number_chunks = self.unrestricted_number_chunks = _Fans(self)
         self.weighed: list[Chunk] = []
+        self.searched_at = math.inf
         self.cause: Any = None
         self.causes: dict[Chunk, list[Any]] = {}
 
@@ -50,8 +70,10 @@ class ObservedMemory(declarative.DecMem):
         self.unrestricted_number_chunks.clear()
 
     def __getitem__(self, chunk: Chunk) -> Any:
+        """pyactr means to pass over a use made just now, but with optimized_learning it fails."""
         self.weighed.append(chunk)
-        return super().__getitem__(chunk)
+        uses = super().__getitem__(chunk)
+        return uses[uses < self.searched_at]
 
 
 @dataclass(frozen=True)
@@ -110,9 +132,13 @@ class RetrievalBuffer(declarative.DecMemBuffer):
             self.answer = found[0]
             return found
         self.dm.weighed.clear()
+        # Uses are timed to 0.1 ms, so one made just now would otherwise be a moment old.
+        now = round(time, 4)
+        self.dm.searched_at = now if model_parameters["decay"] else math.inf
         chunk, seconds = super().retrieve(
-            time, otherchunk, actrvariables, buffers, extra_tests, model_parameters
+            now, otherchunk, actrvariables, buffers, extra_tests, model_parameters
         )
+        self.dm.searched_at = math.inf
         weighed = list(self.dm.weighed)
         candidates = [self._candidate(c, request, time, buffers, model_parameters) for c in weighed]
         self._search = self._searched(chunk, seconds, [c for c in candidates if c.uses])

@@ -32,7 +32,7 @@ def frame_strengths(known: Singles, symbols: Symbols, steps: Iterable[Steps]) ->
         if step.tag.startswith("VB") and not step.gap:
             verb = verb_of[symbols.find(step.word.lower())]
             uses[step.tag.endswith("PASSIVE")][verb, "" if step.chain else step.bottom] += 1
-    is_verb = verbs.any(axis=1, keepdims=True)
+    is_verb = np.asarray(verbs.any(axis=1, keepdims=True))
     parts = []
     for passive, kinds in _KINDS.items():
         totals = Counter(complement for _, complement in uses[passive].elements())
