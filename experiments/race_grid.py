@@ -1,4 +1,4 @@
-"""The race model's sampled posterior, beside one computed on a grid of real pyactr runs.
+"""The race model's sampled posterior, beside one computed on a grid of real runs.
 
 python experiments/race_grid.py [--sets 2]
 """
@@ -28,7 +28,7 @@ def main() -> None:
     model = load_model("race").with_parameter("latency_exponent", value=0.3)
     task = prepare(load_text(SENTENCE), model)
     grid = pd.DataFrame(product(*AXES.values()), columns=list(AXES))
-    ms = np.array([task.simulate(values) for values in grid.to_dict("records")])
+    ms = np.array([task.runs(values, 0, range(1))[0] for values in grid.to_dict("records")])
     log_prior = np.log(grid["latency_factor"])  # the width of a cell on its geometric axis
     for name in AXES:
         prior = model.parameters[name].prior

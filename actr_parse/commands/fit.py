@@ -47,8 +47,7 @@ class Fit(FitRecord):
 
         output = Output(out, "fit", self.inputs).place(self.converged)
         output.check()
-        engine = "pyactr" if self.summary["agreement_ms"] is None else "schedule"
-        reading = self.task.read(self._first_values(), engine) if self.task else None
+        reading = self.task.read(self._first_values(), runs=100) if self.task else None
         with output.folder() as folder:
             self.write(folder)
             write_fit_report(self, folder, reading, self.task)

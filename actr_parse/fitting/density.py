@@ -9,23 +9,27 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from actr_parse.arrays import Floats, Longs
+from actr_parse.fitting.emulator import EmulatedDesign
 from actr_parse.fitting.libraries import interpreted, pm, pt, pytensor, quietly
 from actr_parse.fitting.likelihood import Design
-from actr_parse.fitting.op import ScheduleLikelihood
+from actr_parse.fitting.op import Likelihood
 from actr_parse.fitting.priors import Pool, Prior
 
 READER_SDS = ("reader_sd_latency_factor", "reader_sd_slowness")
 
 
-def add_priors(priors: tuple[Prior, ...], prefix: str = "") -> Any:
+def reader_sds(names: Sequence[str]) -> list[str]:
+    """Those among a problem's names. Each has a row of `pooling`."""
+    return [name for name in READER_SDS if name in names]
+
+
+def add_priors(priors: tuple[Prior, ...]) -> Any:
     """Put the priors, sorted by family, in the current PyMC model; gives them as one vector."""
     vectors = []
     for family, members in groupby(priors, lambda prior: prior.family):
         rows = np.array([[value for _, value in prior.arguments] for prior in members])
         arguments = dict(zip(family[1:], rows.T.copy(), strict=True))
-        vectors.append(
-            getattr(pm, family[0])(prefix + "_".join(family), **arguments, size=len(rows))
-        )
+        vectors.append(getattr(pm, family[0])("_".join(family), **arguments, size=len(rows)))
     return pt.concatenate(vectors)
 
 
@@ -56,7 +60,7 @@ def log_multipliers(effects: Any) -> Any:
 class Evidence(NamedTuple):
     """One data set's design, and the numbers of its readers among those of the whole fit."""
 
-    design: Design
+    design: Design | EmulatedDesign
     readers: Longs
 
 
@@ -68,10 +72,9 @@ def _arrays(evidence: Sequence[Evidence], pooling: Floats) -> list[np.ndarray]:
 class Space:
     """Priors, and the map between parameters and PyMC's unconstrained scale."""
 
-    def __init__(self, *groups: tuple[Prior, ...]) -> None:
+    def __init__(self, priors: tuple[Prior, ...]) -> None:
         with quietly(), pm.Model() as model:
-            for number, priors in enumerate(filter(None, groups)):
-                add_priors(priors, str(number))
+            add_priors(priors)
             point = pt.dmatrix("a row per point")
             there, back, start = [], [], 0
             for variable in model.free_RVs:
@@ -104,17 +107,18 @@ class Graph:
             if pooling.size:
                 effects = [
                     add_readers(name, values[names.index(name)], self.data[-1][row])
-                    for row, name in enumerate(READER_SDS)
+                    for row, name in enumerate(reader_sds(names))
                 ]
-            size = len(Design._fields) + 1
+            size = len(evidence[0].design) + 1
             for number, own in enumerate(evidence):
                 *design, readers = self.data[number * size : (number + 1) * size]
                 vector = values
                 if own.readers.size:
-                    vector = pt.concatenate(
-                        [values, *(log_multipliers(e[readers]) for e in effects)]
-                    )
-                pm.Potential(f"reading times {number}", ScheduleLikelihood()(vector, *design)[0])
+                    own_effects = [log_multipliers(e[readers]) for e in effects]
+                    unused = [0 * own_effects[0]] * (len(READER_SDS) - len(effects))
+                    vector = pt.concatenate([values, *unused, *own_effects])
+                likelihood = Likelihood(isinstance(own.design, EmulatedDesign))
+                pm.Potential(f"reading times {number}", likelihood(vector, *design)[0])
 
     def _density(self) -> tuple[list[Any], list[Any]]:
         """Inputs and outputs of (point, *data) -> (log density, gradient)."""
@@ -163,7 +167,7 @@ class LogDensity:
         compiled: bool,
     ) -> None:
         self._arguments = priors, pools, evidence, pooling, compiled
-        key = (priors, pools, *(own.readers.size > 0 for own in evidence))
+        key = (priors, pools, type(evidence[0].design), *(own.readers.size > 0 for own in evidence))
         if key not in _GRAPHS:
             _GRAPHS[key] = Graph(priors, pools, evidence, pooling)
         self._function = _GRAPHS[key].compiled if compiled else _GRAPHS[key].interpreted
@@ -175,7 +179,7 @@ class LogDensity:
     def __call__(self, point: Floats) -> tuple[float, Floats]:
         if not hasattr(self._local, "data"):
             _, _, evidence, pooling, _ = self._arguments
-            own = [Evidence(d._replace(room=np.empty_like(d.room)), r) for d, r in evidence]
+            own = [Evidence(d.for_thread(), r) for d, r in evidence]
             self._local.data = _arrays(own, pooling)
         density, gradient = self._function(np.ascontiguousarray(point), *self._local.data)
         return float(density), gradient

@@ -1,15 +1,20 @@
-"""The two sources of a data set's predictions: the recorded schedule, and real pyactr runs."""
+"""The two sources of a data set's predictions: the recorded schedule, and simulation."""
 
-from typing import Protocol
+from collections.abc import Mapping
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
 
 from actr_parse.arrays import Floats
-from actr_parse.fitting.likelihood import evaluate
+from actr_parse.fitting.emulator import REACH, Emulator
+from actr_parse.fitting.likelihood import Design, evaluate
+from actr_parse.fitting.observations import DataSet
 from actr_parse.fitting.problem import Share
 from actr_parse.reading.model.settings import PYACTR_NUMBERS
 from actr_parse.reading.simulation.agent import ImpossibleTime
+
+_RUNS_BEYOND = range(8)  # at values that the emulator does not reach, such as the prior's
 
 
 class Engine(Protocol):
@@ -18,8 +23,10 @@ class Engine(Protocol):
     def words(self, values: Floats) -> Floats:
         """The average reader's ms on each word, for one vector of values."""
 
-    def observations(self, values: Floats, table: pd.DataFrame) -> Floats:
-        """The expected ms of each row of `table` (columns), for each row of `values`."""
+    def observations(self, values: Floats, table: pd.DataFrame) -> tuple[Floats, Floats]:
+        """For each row of `values`, the expected ms of each row of `table`, and its SD apart from
+        the residual: in ms for a mean, and of the logarithm for a trial.
+        """
 
 
 class Recorded:
@@ -30,43 +37,63 @@ class Recorded:
         known = PYACTR_NUMBERS | self.share.task.model.values(self.share.model_values(values))
         return self.schedule.predict(self.schedule.theta(known))
 
-    def observations(self, values: Floats, table: pd.DataFrame) -> Floats:
+    def observations(self, values: Floats, table: pd.DataFrame) -> tuple[Floats, Floats]:
         design = self.share.design(table)
+        assert isinstance(design, Design)
         rows = np.ascontiguousarray(self.share.own_values(values))
-        return np.array([evaluate(row, design, False)[2] for row in rows])
+        means = np.array([evaluate(row, design, False)[2] for row in rows])
+        return means, np.broadcast_to(design.se, means.shape)
 
 
-class Simulated:
-    """The mean of a run for each of `seeds`, remembered.
+class Outcome(NamedTuple):
+    """Over runs: each cell's mean, variance and excess kurtosis, of log times for trials."""
 
-    The seeds are the same at every call (common random numbers), so that the likelihood is a fixed
-    function of the parameters, as Metropolis needs.
-    """
+    observed: Floats
+    words: Floats
+    variance: Floats
+    kurtosis: Floats
 
-    def __init__(self, share: Share, seeds: range) -> None:
-        self.share, self.seeds = share, seeds
-        self.known: dict[bytes, Floats] = {}
 
-    def key(self, values: Floats) -> bytes:
-        # Single precision, since a value may come back from the sampled scale off by a last bit.
-        return np.array([*self.share.model_values(values).values()], np.float32).tobytes()
+def outcome(data: DataSet, values: Mapping[str, float], seed: int, runs: range) -> Outcome:
+    try:
+        ms = data.task.runs(values, seed, runs)
+    except ImpossibleTime:  # a wild corner of the priors, such as a retrieval of months
+        ms = np.full((len(runs), len(data.task.words)), np.nan)
+    cells = (data.observations.cell_weights @ ms.T).T
+    with np.errstate(all="ignore"):
+        cells = np.log(cells) if data.observations.trials else cells
+        squares = (cells - cells.mean(axis=0)) ** 2
+        kurtosis = np.nan_to_num((squares**2).mean(axis=0) / squares.mean(axis=0) ** 2 - 3)
+    variance = squares.sum(axis=0) / max(len(runs) - 1, 1)
+    return Outcome(cells.mean(axis=0), ms.mean(axis=0), variance, kurtosis)
+
+
+class Emulated:
+    def __init__(self, share: Share, emulator: Emulator) -> None:
+        self.share, self.emulator = share, emulator
+        self.places = [share.places[name] for name in share.task.model.free]
 
     def words(self, values: Floats) -> Floats:
-        key = self.key(values)
-        if key not in self.known:
-            numbers = np.frombuffer(key, np.float32).tolist()
-            rounded = dict(zip(self.share.task.model.free, numbers, strict=True))
-            try:
-                runs = [self.share.task.simulate(rounded, seed=seed) for seed in self.seeds]
-            except ImpossibleTime:  # a wild proposal, such as a retrieval of months, is rejected
-                runs = [np.full(len(self.share.task.words), np.nan)]
-            self.known[key] = np.mean(runs, axis=0)
-        return self.known[key]
+        return self.emulator.words(values[None, self.places])[0]
 
-    def observations(self, values: Floats, table: pd.DataFrame) -> Floats:
-        weights = self.share.observations.weights_of(table)
-        means = np.array([weights @ self.words(row) for row in values])
-        if readers := len(self.share.readers):
-            slowness = np.exp(self.share.own_values(values)[:, -readers:])
-            means *= slowness[:, table["reader"].to_numpy()]
-        return means
+    def observations(self, values: Floats, table: pd.DataFrame) -> tuple[Floats, Floats]:
+        share, polynomial = self.share, self.emulator.observed
+        outputs = polynomial(values[:, self.places])
+        is_far = np.abs(polynomial.scores(values[:, self.places])).max(axis=1) > 2 * REACH
+        for row in np.flatnonzero(is_far):
+            found = outcome(share.data, share.model_values(values[row]), 0, _RUNS_BEYOND)
+            outputs[row] = np.append(found.observed, found.variance)[: outputs.shape[1]]
+        cell = self.emulator.cell[table.index.to_numpy()]
+        errors = np.hypot(table["se"].to_numpy(), self.emulator.error[cell])
+        if not share.observations.trials:
+            return outputs[:, cell], np.broadcast_to(errors, (len(values), len(cell)))
+        level, variance = (part[:, cell] for part in np.split(outputs, 2, axis=1))
+        if readers := len(share.readers):
+            level += share.own_values(values)[:, -readers:][:, table["reader"].to_numpy()]
+        variance = variance.clip(0) + errors**2
+        return np.exp(level + variance / 2), np.sqrt(variance)
+
+
+def engine_of(share: Share) -> Engine:
+    emulator = share.data.emulator
+    return Recorded(share) if emulator is None else Emulated(share, emulator)

@@ -67,6 +67,9 @@ class Design(NamedTuple):
         _, _, operations, _, passes = np.diff(self.starts, axis=0).T
         return int(operations @ np.maximum(passes, 1)) + 10 * len(self.rt)
 
+    def for_thread(self) -> "Design":
+        return self._replace(room=np.empty_like(self.room))
+
 
 class Batch(NamedTuple):
     """The words in these `rows`, timed by the two tapes of `sharing.split`."""
@@ -102,11 +105,12 @@ def _score(
 
 @compiled
 def pointwise(rt: Floats, means: Floats, se: Floats, sigmas: Floats, trials: bool) -> Floats:
-    """The log density of each observation, for each row of `means` and entry of `sigmas`."""
+    """The log density of each observation, for each row of `means` and `se`, and of `sigmas`."""
     density = np.empty_like(means)
     for draw in range(len(means)):
         for i in range(len(rt)):
-            density[draw, i] = _score(rt[i], means[draw, i], se[i], sigmas[draw], trials)[0]
+            spread = np.hypot(sigmas[draw], se[draw, i])
+            density[draw, i] = _score(rt[i], means[draw, i], 0.0, spread, trials)[0]
     return density
 
 

@@ -8,12 +8,14 @@ from scipy.optimize import minimize
 
 from actr_parse.arrays import Floats
 from actr_parse.errors import InputError
-from actr_parse.fitting.density import READER_SDS, LogDensity
+from actr_parse.fitting.density import reader_sds
 from actr_parse.fitting.problem import NO_READERS, Problem
 
 STARTS = 8
 RIVAL_NATS = 10.0  # a peak this close in height to the highest may hold posterior mass
 DISTINCT_SDS = 5.0
+
+Density = Callable[[Floats], tuple[float, Floats]]
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Modes:
     pooling: Floats
 
 
-def climb(density: LogDensity, start: Floats, scale: Floats) -> tuple[Floats, float]:
+def climb(density: Density, start: Floats, scale: Floats) -> tuple[Floats, float]:
     """The peak that L-BFGS reaches by moving along the columns of `scale`, and its height."""
 
     def depth(z: Floats) -> tuple[float, Floats]:
@@ -42,7 +44,7 @@ def climb(density: LogDensity, start: Floats, scale: Floats) -> tuple[Floats, fl
     return start + scale @ best.x, -float(best.fun)
 
 
-def whiten(density: LogDensity, point: Floats, scale: Floats) -> Floats:
+def whiten(density: Density, point: Floats, scale: Floats) -> Floats:
     """A better `scale`, from the change in the gradient half an SD to each side of `point`.
 
     Steps so long average over the kinks that a schedule's maxima leave, on which a true Hessian
@@ -103,20 +105,23 @@ def _reader_modes(problem: Problem, pooled: Problem, start: Modes, compiled: boo
     """
     count, readers = len(problem.names), problem.readers
     shared = [problem.names.index(name) for name in pooled.names]
-    log_sds = [problem.names.index(name) for name in READER_SDS]
-    point = np.zeros(count + 2 * readers)
+    log_sds = [problem.names.index(name) for name in reader_sds(problem.names)]
+    kinds = len(log_sds)
+    point = np.zeros(count + kinds * readers)
     point[shared], point[log_sds] = start.points[0], np.log(0.3)
-    scale = np.zeros((len(point), len(point) - 2))
+    scale = np.zeros((len(point), len(point) - kinds))
     scale[shared, : len(shared)] = start.scale
-    scale[count:, len(shared) :] = 0.03 * np.eye(2 * readers)
+    scale[count:, len(shared) :] = 0.03 * np.eye(kinds * readers)
 
-    density = problem.density(compiled, np.zeros((2, readers)))
+    density = problem.density(compiled, np.zeros((kinds, readers)))
     for _ in range(3):
         scale = whiten(density, point, scale)
         point, _ = climb(density, point, scale)
-        unknown = (scale[count:] ** 2).sum(axis=1).reshape(2, -1) / np.exp(2 * point[log_sds, None])
+        unknown = (scale[count:] ** 2).sum(axis=1).reshape(kinds, -1) / np.exp(
+            2 * point[log_sds, None]
+        )
         measured = np.clip(1 - unknown, 0, 1).sum(axis=1)
-        squares = readers * point[count:].reshape(2, -1).var(axis=1)
+        squares = readers * point[count:].reshape(kinds, -1).var(axis=1)
         point[log_sds] = 0.5 * np.log((squares + 0.3**2) / (measured + 1))
 
     # A shift common to all readers is always unknown, and says nothing about any one of them.
@@ -126,18 +131,35 @@ def _reader_modes(problem: Problem, pooled: Problem, start: Modes, compiled: boo
     scale[count:] *= stretch[:, None]
     density = problem.density(compiled, pooling)
     point, _ = climb(density, point, scale)
-    scale = np.hstack([whiten(density, point, scale), np.zeros((len(point), 2))])
-    scale[log_sds, [-2, -1]] = 1 / np.sqrt(2 * measured + 2)
+    scale = np.hstack([whiten(density, point, scale), np.zeros((len(point), kinds))])
+    scale[log_sds, range(-kinds, 0)] = 1 / np.sqrt(2 * measured + 2)
     points = np.tile(point, (len(start.points), 1))
     points[1:, shared] = start.points[1:]
     return Modes(points, scale, pooling)
 
 
+def _mode_near(problem: Problem, point: Floats, scale: Floats) -> Modes:
+    density = problem.density(False)
+    point, _ = climb(density, point, scale)
+    return Modes(point[None], whiten(density, point, scale), NO_READERS)
+
+
 def find_modes(
-    problem: Problem, rng: np.random.Generator, compiled: bool, starts: int = STARTS
+    problem: Problem,
+    rng: np.random.Generator,
+    compiled: bool,
+    starts: int = STARTS,
+    start: tuple[Floats, Floats] | None = None,
 ) -> Modes:
-    """Climb from the model file's values and from draws of the priors."""
-    if not problem.readers:
-        return _shared_modes(problem, rng, compiled, starts)
-    pooled = Problem([data.without_readers() for data in problem.sets])
-    return _reader_modes(problem, pooled, _shared_modes(pooled, rng, False, starts), compiled)
+    """Climb from the model file's values and from draws of the priors.
+
+    Or climb only from `start`, a point and a scale for the problem without its readers.
+    """
+    pooled = problem
+    if problem.readers:
+        pooled = Problem([data.without_readers() for data in problem.sets], problem.simulated)
+    if start is None:
+        modes = _shared_modes(pooled, rng, compiled and not problem.readers, starts)
+    else:
+        modes = _mode_near(pooled, *start)
+    return _reader_modes(problem, pooled, modes, compiled) if problem.readers else modes

@@ -1,4 +1,4 @@
-"""NUTS on the recorded schedule, started at the modes and preconditioned by their curvature."""
+"""NUTS, started at the modes and preconditioned by their curvature."""
 
 from collections.abc import Callable
 from contextlib import suppress

@@ -2,7 +2,8 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from scipy.sparse import csr_array
 from actr_parse.data.observed import ReadingTimes
 from actr_parse.data.stimuli.design import range_sums
 from actr_parse.errors import InputError
+from actr_parse.fitting.emulator import Emulator
 from actr_parse.progress import say
 from actr_parse.reading.fitted import SLOWNESS, with_slowness
 from actr_parse.reading.model.definition import ReadingModel
@@ -39,6 +41,9 @@ class Observations:
     sigma_ms: float | None
     left_out: dict[str, int]
 
+    def __getstate__(self) -> dict[str, object]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
     def describe(self) -> str:
         if self.trials:
             readers = f", hierarchical over {self.readers} readers" if self.readers else ""
@@ -53,6 +58,17 @@ class Observations:
     def weights_of(self, table: pd.DataFrame) -> csr_array:
         """For some rows of `self.table`."""
         return self.weights if table is self.table else self.weights[table.index.to_numpy()]
+
+    @cached_property
+    def cells(self) -> np.ndarray:
+        """For each observation, a number that it shares with those of the same words."""
+        if not self.trials:
+            return np.arange(len(self.table))
+        return self.table.groupby(["first_row", "last_row"]).ngroup().to_numpy(np.int64, copy=True)
+
+    @cached_property
+    def cell_weights(self) -> csr_array:
+        return self.weights[np.unique(self.cells, return_index=True)[1]]
 
     @property
     def fitted_words(self) -> np.ndarray:
@@ -75,6 +91,7 @@ class DataSet:
     task: Task
     times: ReadingTimes
     observations: Observations
+    emulator: Emulator | None = None
 
     @classmethod
     def of(cls, task: Task, times: ReadingTimes, name: str = "", all_words: bool = False) -> Self:

@@ -1,4 +1,4 @@
-"""The recorded schedule's log-likelihood as a PyTensor Op, which numba and nutpie can compile."""
+"""A data set's log-likelihood as a PyTensor Op, which numba and nutpie can compile."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -7,6 +7,8 @@ import numba
 import numpy as np
 
 from actr_parse.compiled import source_digest
+from actr_parse.fitting import emulator
+from actr_parse.fitting.emulator import EmulatedDesign
 from actr_parse.fitting.libraries import pt, pytensor
 from actr_parse.fitting.likelihood import Design, evaluate
 
@@ -14,40 +16,51 @@ from actr_parse.fitting.likelihood import Design, evaluate
 from pytensor.link.numba.dispatch.basic import register_funcify_and_cache_key
 
 
-class ScheduleLikelihood(pytensor.graph.op.Op):
+class Likelihood(pytensor.graph.op.Op):
     """(values, *design) -> (log-likelihood, its gradient).
 
     The gradient is a second output so that one pass each way serves both. The design's arrays are
     inputs so that one compiled graph serves every text and data set.
     """
 
-    __props__ = ()
+    __props__ = ("emulated",)
+
+    def __init__(self, emulated: bool = False) -> None:
+        self.emulated = emulated
+
+    @property
+    def parts(self) -> tuple[Any, Any]:
+        """The kind of design, and what evaluates it."""
+        return (EmulatedDesign, emulator.evaluate) if self.emulated else (Design, evaluate)
 
     def make_node(self, *inputs: Any) -> Any:
         tensors = [pt.as_tensor(variable) for variable in inputs]
         return pytensor.graph.basic.Apply(self, tensors, [pt.dscalar(), tensors[0].type()])
 
     def perform(self, node: Any, inputs: Sequence[Any], outputs: list[list[Any]]) -> None:
-        total, gradient, _ = evaluate(inputs[0], Design(*inputs[1:]), True)
+        design, function = self.parts
+        total, gradient, _ = function(inputs[0], design(*inputs[1:]), True)
         outputs[0][0], outputs[1][0] = np.asarray(total), gradient
 
     def connection_pattern(self, node: Any) -> list[list[bool]]:
-        return [[True, False]] + [[False, False]] * len(Design._fields)
+        return [[True, False]] + [[False, False]] * (len(node.inputs) - 1)
 
     def pullback(self, inputs: Any, outputs: Any, cotangents: Any) -> list[Any]:
-        unconnected = [pytensor.gradient.disconnected_type() for _ in Design._fields]
+        unconnected = [pytensor.gradient.disconnected_type() for _ in inputs[1:]]
         return [cotangents[0] * outputs[1], *unconnected]
 
     if not hasattr(pytensor.graph.op.Op, "pullback"):
         L_op = pullback  # its name before PyTensor 3
 
 
-@register_funcify_and_cache_key(ScheduleLikelihood)
-def _for_numba(op: ScheduleLikelihood, **_: Any) -> tuple[Callable[..., Any], str]:
+@register_funcify_and_cache_key(Likelihood)
+def _for_numba(op: Likelihood, **_: Any) -> tuple[Callable[..., Any], str]:
+    design, function = op.parts
+
     @numba.njit
-    def schedule_likelihood(values: Any, *arrays: Any) -> Any:
-        total, gradient, _ = evaluate(values, Design(*arrays), True)
+    def likelihood(values: Any, *arrays: Any) -> Any:
+        total, gradient, _ = function(values, design(*arrays), True)
         return np.asarray(total), gradient
 
     # PyTensor keeps compiled graphs on disk under this key, and they hold a copy of the code.
-    return schedule_likelihood, source_digest(__name__)
+    return likelihood, f"{source_digest(__name__)} {op.emulated}"

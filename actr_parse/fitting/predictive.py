@@ -28,14 +28,16 @@ def replicate(engine: Engine, values: Floats, rng: np.random.Generator) -> Repli
     """For each row of `values` in turn, the expected times and a data set drawn around them."""
     share = engine.share
     table = share.observations.table
-    se, step = table["se"].to_numpy(), max(1, MAX_DENSITIES // len(table))
+    step = max(1, MAX_DENSITIES // len(table))
     for some in np.split(values, range(step, len(values), step)):
-        for means, sigma in zip(engine.observations(some, table), share.sigmas(some), strict=True):
-            noise = rng.normal(size=len(table))
+        for means, se, own in zip(
+            *engine.observations(some, table), share.sigmas(some), strict=True
+        ):
+            noise, sigma = rng.normal(size=len(table)), np.hypot(own, se)
             if share.observations.trials:
                 yield means, means * np.exp(sigma * noise - sigma**2 / 2)
             else:
-                yield means, means + np.hypot(sigma, se) * noise
+                yield means, means + sigma * noise
 
 
 def word_table(share: Share, ms: Floats) -> pd.DataFrame:
@@ -114,8 +116,8 @@ def predictive_groups(
 
 
 def _densities(engine: Engine, values: Floats, table: pd.DataFrame) -> Floats:
-    means, sigmas = engine.observations(values, table), engine.share.sigmas(values)
-    rt, se = np.array(table["rt"]), np.array(table["se"])
+    means, se = (np.array(part, order="C") for part in engine.observations(values, table))
+    rt, sigmas = np.array(table["rt"]), engine.share.sigmas(values)
     return pointwise(rt, means, se, sigmas, engine.share.observations.trials)
 
 

@@ -14,8 +14,10 @@ from actr_parse.fitting.density import (
     Evidence,
     LogDensity,
     log_multipliers,
+    reader_sds,
     space,
 )
+from actr_parse.fitting.emulator import EmulatedDesign
 from actr_parse.fitting.likelihood import Batch, Design, pack
 from actr_parse.fitting.observations import BASE_DURATIONS, DataSet
 from actr_parse.fitting.priors import Pool, Prior, gamma, read_prior
@@ -121,14 +123,20 @@ class Share:
             for group in groups
         ]
 
-    def design(self, table: pd.DataFrame | None = None) -> Design:
+    def design(self, table: pd.DataFrame | None = None) -> Design | EmulatedDesign:
         """For all observations, or for some rows of their table."""
         observations, known = self.observations, PYACTR_NUMBERS | self.task.model.values()
+        table = observations.table if table is None else table
+        if self.data.emulator is not None:
+            places = [self.places[name] for name in self.task.model.free]
+            sigma = self.places.get(self.residual, -1), observations.sigma_ms or 1.0
+            return self.data.emulator.design(
+                table, observations.trials, places, sigma, len(self.names)
+            )
         theta = {name: known[name] for name in self.task.schedule().names}
         theta |= {UNUSED: 1.0, self.residual: observations.sigma_ms or 1.0}
         used = {place: name for name, place in self.places.items()}
         free = [used.get(place, UNUSED) for place in range(len(self.names))]
-        table = observations.table if table is None else table
         weights = observations.weights_of(table)
         return pack(self.batches, table, weights, theta, free, observations.trials)
 
@@ -152,8 +160,7 @@ class Share:
 class Problem:
     """A vector of `values` has an entry per prior, then the readers' effects (see `likelihood`).
 
-    A `point` is the same on the scale that is sampled. `own` names the model's own values, which
-    come first in a problem that is `simulated`.
+    A `point` is the same on the scale that is sampled. `own` names the model's own values.
     """
 
     def __init__(self, sets: Sequence[DataSet], simulated: bool = False) -> None:
@@ -171,8 +178,8 @@ class Problem:
             # A latency factor of each reader's own would need a simulation of each reader.
             others += READER_PRIORS[1:] if simulated else READER_PRIORS
         self.reported = [prior.name for prior in own + others]
-        groups = (_by_family(own), _by_family(others)) if simulated else (_by_family(own + others),)
-        self.priors, self.space = sum(groups, ()), space(*groups)
+        self.priors, self.simulated = _by_family(own + others), simulated
+        self.space = space(self.priors)
         self.names = [prior.name for prior in self.priors]
         self.shares = [
             Share(data, self.names, range(end - data.observations.readers, end))
@@ -207,9 +214,9 @@ class Problem:
         scaled = iter(
             points[:, len(self.names) :].reshape(len(points), -1, self.readers).swapaxes(0, 1)
         )
-        for row, name in enumerate(READER_SDS):
-            if name in self.names:
-                effects[row] = next(scaled) * shared[:, [self.names.index(name)]] ** pooling[row]
+        for name, own in zip(reader_sds(self.names), pooling, strict=False):
+            sds = shared[:, [self.names.index(name)]]
+            effects[READER_SDS.index(name)] = next(scaled) * sds**own
         for readers in filter(None, (share.readers for share in self.shares)):
             effects[..., readers] = log_multipliers(effects[..., readers])
         return np.hstack([shared, *effects])
@@ -222,7 +229,7 @@ class Problem:
         shared = np.column_stack([drawn[name] for name in self.names])
         if not self.readers:
             return shared
-        scores = rng.normal(size=(count, self.readers * len(set(READER_SDS) & set(self.names))))
+        scores = rng.normal(size=(count, self.readers * len(reader_sds(self.names))))
         points = np.hstack([self.space.unconstrain(shared), scores])
         return self.values(points, np.ones((2, self.readers)))
 

@@ -11,7 +11,7 @@ from actr_parse.arrays import Floats
 from actr_parse.data.observed import ReadingTimes
 from actr_parse.errors import InputError
 from actr_parse.fitting import predictive
-from actr_parse.fitting.density import READER_SDS, LogDensity
+from actr_parse.fitting.density import LogDensity
 from actr_parse.fitting.engines import Engine, Recorded
 from actr_parse.fitting.libraries import quietly
 from actr_parse.fitting.modes import STARTS, Modes, climb, find_modes
@@ -59,7 +59,7 @@ def _highest_peak(starts: Floats, scale: Floats, density: LogDensity) -> Floats:
 def refits(problem: Problem, modes: Modes, compiled: bool, jobs: int = 1) -> Floats:
     """The values at the mode of each fold's training data, climbing from each full-data peak."""
     # The readers' SDs have the last columns, and are held, as they were for the full data.
-    scale = modes.scale[:, : -len(READER_SDS)] if problem.readers else modes.scale
+    scale = modes.scale[:, : -len(modes.pooling)] if problem.readers else modes.scale
     densities = [problem.density(compiled, modes.pooling, own) for own in training_tables(problem)]
     # Only a compiled density may be shared by threads.
     work = partial(_highest_peak, modes.points, scale)

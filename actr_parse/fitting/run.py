@@ -7,14 +7,15 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from actr_parse.arrays import Floats
-from actr_parse.fitting import quick, simulation
-from actr_parse.fitting.engines import Engine, Recorded
+from actr_parse.fitting import quick
+from actr_parse.fitting.emulation import fit_by_emulation
+from actr_parse.fitting.engines import Engine, Recorded, engine_of
 from actr_parse.fitting.libraries import quietly
 from actr_parse.fitting.modes import find_modes
 from actr_parse.fitting.nuts import sample_nuts
 from actr_parse.fitting.observations import DataSet
 from actr_parse.fitting.problem import Problem, Share, model_priors
-from actr_parse.fitting.sampling import LOOSE, STRICT, Sample, SamplerSettings, Standard
+from actr_parse.fitting.sampling import Sample, SamplerSettings
 from actr_parse.progress import say
 from actr_parse.reading.model.definition import ReadingModel
 from actr_parse.reading.task import NeedsSimulation
@@ -32,9 +33,9 @@ class Run:
     sample: Sample
     refits: Floats | None
     method: str
-    standard: Standard
     agreement_ms: float | None
     notes: list[str]
+    problems: Sequence[str] = ()
 
 
 def spread_over_priors(model: ReadingModel, rng: np.random.Generator) -> list[dict[str, float]]:
@@ -81,40 +82,35 @@ def _by_schedule(
     if len(modes.points) > 1:
         notes.append(f"The posterior has {len(modes.points)} peaks; the chains shared them out.")
     method = "NUTS on the recorded schedule"
-    return Run(problem, engines, sample, refits, method, STRICT, max(errors_ms), notes)
+    return Run(problem, engines, sample, refits, method, max(errors_ms), notes)
 
 
-def _by_simulation(
-    job: simulation.SimulatedFit, settings: SamplerSettings, validate: bool, why: str
+def _by_emulation(
+    sets: Sequence[DataSet], settings: SamplerSettings, validate: bool, why: str
 ) -> Run:
-    problem, engines, notes = job.problem, job.engines, [why]
-    if len(job.seeds) > 1:
-        notes.append(
-            f"Runs are noisy, so each prediction is the mean of {len(job.seeds)}, with the same "
-            "seeds at every parameter value. The posterior omits the Monte Carlo error of that "
-            "mean: compare a fit with another --seed."
-        )
+    problem, modes, sample, runs, problems = fit_by_emulation(sets, settings)
+    with quietly():
+        refits = quick.refits(problem, modes, True, settings.cores) if validate else None
+    notes = [
+        f"Fitted by simulation, since {why}. The posterior rests on {runs:,} runs, and includes "
+        "their Monte Carlo error."
+    ]
     if problem.readers:
         notes.append("In a fit by simulation readers vary in slowness, but not in latency_factor.")
-    modes = simulation.simulated_modes(job, settings)
-    sample = simulation.sample_simulated(job, modes, settings)
-    refits = None
-    if validate:
-        tables = quick.training_tables(problem)
-        refits = simulation.simulated_refits(job, modes[0], tables, settings.cores)
-    return Run(problem, engines, sample, refits, "DEMetropolisZ on pyactr runs", LOOSE, None, notes)
+    engines, method = list(map(engine_of, problem.shares)), "NUTS on an emulator of simulated runs"
+    return Run(problem, engines, sample, refits, method, None, notes, problems)
 
 
 @threadpool_limits.wrap(limits=1)  # the chains have the cores, and sums must not depend on them
 def run_fit(
     sets: Sequence[DataSet], settings: SamplerSettings, cross_validate: bool = False
 ) -> Run:
-    folds = len(quick.folds(sets)) if cross_validate else 0
+    if cross_validate:
+        quick.folds(sets)  # refuses now if there can be none
     spread = spread_over_priors(sets[0].task.model, np.random.default_rng(settings.seed))
     try:
         return _by_schedule(Problem(sets), spread, settings, cross_validate)
     except NeedsSimulation as reason:
-        why = f"Fitted by real simulation: {reason}."
-        say(f"Fitting by real simulation: {reason}.")
-    job = simulation.start_simulation(sets, spread, settings, folds)
-    return _by_simulation(job, settings, cross_validate, why)
+        why = str(reason)
+        say(f"Fitting by simulation: {why}.")
+    return _by_emulation(sets, settings, cross_validate, why)

@@ -72,7 +72,7 @@ class Standard:
 STRICT = Standard(r_hat=1.01, ess=400)
 # Twice the draws about double the ESS, and halve R-hat's excess over 1.
 HALFWAY = Standard(r_hat=1.02, ess=220)
-# For hundreds of readers' effects, whose largest R-hat passes 1.01 by chance, and for simulations.
+# For hundreds of readers' effects, whose largest R-hat passes 1.01 by chance.
 LOOSE = Standard(r_hat=1.05, ess=100)
 
 

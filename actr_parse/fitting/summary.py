@@ -18,7 +18,7 @@ from actr_parse.fitting.problem import Problem
 from actr_parse.fitting.quick import held_out_ms
 from actr_parse.fitting.result import HIGH_PARETO_K, SAVED_DRAWS, FitRecord, total_and_se
 from actr_parse.fitting.run import Run
-from actr_parse.fitting.sampling import convergence_problems, diagnostics, precision
+from actr_parse.fitting.sampling import STRICT, convergence_problems, diagnostics, precision
 from actr_parse.reading.fitted import FORMAT_VERSION, at_means, reading_draws
 
 LIBRARIES = ("pyactr", "pymc", "pytensor", "nutpie", "arviz", "numba", "numpy", "wordfreq")
@@ -173,7 +173,7 @@ def summarise(run: Run, memory: dict[str, str], seed: int, command: str) -> FitR
         name: _numbered(own) for name, own in groups.items() if name not in ("checks", "loo")
     }
 
-    problems = convergence_problems(sample, problem.names, run.standard)
+    problems = [*convergence_problems(sample, problem.names, STRICT), *run.problems]
     idle = [name for name, row in parameters.items() if row["prior_overlap"] >= PRIOR_ONLY_OVERLAP]
     only_priors = (
         f"These posteriors are little more than their priors, with which they share "

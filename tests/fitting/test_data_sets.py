@@ -236,7 +236,7 @@ def test_data_sets_are_fitted_together_by_simulation_too(timed):
     }
     fitted = fit(times, model, free="slowness", chains=2, draws=10, tune=10, jobs=1)
     means = fitted.parameters["mean"]
-    assert "pyactr" in fitted.summary["method"]
+    assert "simulated runs" in fitted.summary["method"]
     assert means["slowness[b]"] / means["slowness[a]"] == pytest.approx(2, rel=0.35)
 
 

@@ -202,11 +202,15 @@ def test_an_unconverged_fit_says_so_and_keeps_identifiers_out(table, cli, tmp_pa
     assert not any(b"secret" in path.read_bytes() for path in out.rglob("*.*"))
 
 
-@pytest.mark.parametrize("name", ["ibex-results.txt", "pcibex-results.txt"])
-def test_an_ibex_export_goes_to_a_report(name, cli, tmp_path):
-    result = cli("fit", SAMPLES / name, "--free", "latency_factor,pace", "--out", tmp_path)
+@pytest.mark.parametrize(
+    ("name", "options", "status"),
+    [("ibex-results.txt", [], 0), ("pcibex-results.txt", ["--draws", 20, "--tune", 20], 3)],
+)
+def test_an_ibex_export_goes_to_a_report(name, options, status, cli, tmp_path):
+    free = ["--free", "latency_factor,pace"]
+    result = cli("fit", SAMPLES / name, *free, *options, "--out", tmp_path)
     summary = json.loads((tmp_path / "summary.json").read_text())
-    assert result.status == 0 and (summary["observations"], summary["readers"]) == (48, 3)
+    assert result.status == status and (summary["observations"], summary["readers"]) == (48, 3)
     assert "reader_sd_slowness" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 

@@ -1,13 +1,16 @@
 """Posteriors, against grids and known parameters."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import optimize, stats
 
+import actr_parse
 from actr_parse import fit, load_model
 from actr_parse.data.stimuli import load_text
-from actr_parse.fitting import nuts, quick
+from actr_parse.fitting import emulation, nuts, quick
 from actr_parse.fitting.modes import find_modes
 from actr_parse.fitting.nuts import sample_nuts
 from actr_parse.fitting.observations import DataSet
@@ -15,6 +18,8 @@ from actr_parse.fitting.predictive import leave_one_out
 from actr_parse.fitting.problem import Problem
 from actr_parse.fitting.sampling import SamplerSettings, Standard, diagnostics
 from actr_parse.reading.task import NeedsSimulation, Task, prepare
+
+ITEMS = Path(__file__).parents[2] / "experiments" / "model_written_attraction.csv"
 
 
 def moments(grid, log_density):
@@ -129,7 +134,7 @@ def test_many_items_share_ten_folds(timed):
     assert len(folds) == 10 and sorted(np.concatenate(folds)) == list(range(23))
 
 
-def test_the_race_models_posterior_agrees_with_a_grid_of_pyactr_runs(timed, capsys):
+def test_the_race_models_posterior_agrees_with_a_grid_of_pyactr_runs(timed):
     fixed = {"latency_factor": {"value": 0.05}, "latency_exponent": {"value": 0.3}}
     model = load_model("race").extend(parameters=fixed)
     task = prepare(load_text("Unusual hippopotamus agreements fell."), model)
@@ -138,27 +143,23 @@ def test_the_race_models_posterior_agrees_with_a_grid_of_pyactr_runs(timed, caps
     log_density = stats.gamma.logpdf(grid, 4, scale=1 / 500) + [
         stats.norm.logpdf(rt, task.simulate({"letter_time": time}), 20).sum() for time in grid
     ]
-    fitted = fit(timed(task, rt), model, chains=2, draws=600, tune=150, jobs=1)
+    fitted = fit(timed(task, rt), model, jobs=1)
     assert_agrees(fitted, "letter_time", *moments(grid, log_density), 0.25)
-    messages = capsys.readouterr().err
-    assert messages.index("'parse by sound'") < messages.index("Time estimate")
     assert "'parse by sound'" in fitted.summary["notes"][0]
 
 
-def test_noise_is_averaged_over_runs_with_common_seeds(timed):
-    model = load_model("paper").extend(parameters={"instantaneous_noise": {"value": 0.5}})
-    model = model.with_parameter("latency_exponent", value=0.2)
-    task = prepare(load_text("Prices fell."), model)
-    fitted = fit(timed(task, [350, 360]), model, chains=2, draws=10, tune=10, jobs=1)
-    runs = [
-        task.simulate({"latency_factor": factor}, seed)
-        for factor in fitted.draws["latency_factor"].ravel()
-        for seed in range(8)
-    ]
-    assert fitted.predictions["predicted_ms"].to_numpy() == pytest.approx(
-        np.mean(runs, 0), abs=0.05
-    )
-    assert "mean of 8" in " ".join(fitted.summary["notes"])
+def test_noise_is_recovered_from_an_experiments_trials(monkeypatch):
+    monkeypatch.setattr(emulation, "WORDS_PER_ROUND", 500_000)
+    truth = {"latency_factor": 0.3, "instantaneous_noise": 0.35}
+    items = pd.read_csv(ITEMS).query("item <= 2")
+    model = load_model("lv05").with_values(truth)
+    trials = actr_parse.experiment(items, model, runs=1, readers=200, seed=9).trials
+    trials["rt"] *= np.random.default_rng(0).lognormal(0, 0.05, len(trials))
+    fitted = fit(trials.drop(columns="list").assign(subject=1), "lv05", free=list(truth))
+    assert fitted.converged and "Monte Carlo error" in fitted.summary["notes"][0]
+    for name, value in truth.items():
+        mean, sd = fitted.parameters.loc[name, ["mean", "sd"]]
+        assert abs(mean - value) < 3 * sd < 0.3 * value
 
 
 def test_a_simulated_fit_survives_priors_that_reach_impossible_times(timed):
@@ -183,8 +184,8 @@ def test_a_mismatch_at_the_posterior_discards_the_fast_fit(timed, monkeypatch):
     monkeypatch.setattr(Task, "check", check)
     task = prepare(load_text(["Prices fell.", "Shares rose."]), "paper")
     times = timed(task, [350, 360, 340, 370, 500, 520, 480, 510], subject=np.repeat([0, 1], 4))
-    fitted = fit(times, "paper", chains=2, draws=15, tune=10, jobs=1, cross_validate=True)
-    assert "pyactr runs" in fitted.summary["method"] and "'late'" in fitted.summary["notes"][0]
+    fitted = fit(times, "paper", chains=2, draws=100, tune=100, jobs=1)
+    assert "simulated runs" in fitted.summary["method"] and "'late'" in fitted.summary["notes"][0]
     slowness = pd.Series(fitted.posterior["posterior"]["reader_slowness"].mean(("chain", "draw")))
     assert slowness[1] / slowness[0] == pytest.approx(502 / 355, rel=0.1)
     assert fitted.predictions["predicted_ms"].to_numpy() == pytest.approx(430, rel=0.15)
