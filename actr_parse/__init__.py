@@ -20,6 +20,7 @@ _HOMES = {
     "compare_fits": "commands.compare_fits",
     "demo": "commands.demo",
     "evaluate": "commands.evaluate",
+    "experiment": "commands.experiment",
     "fit": "commands.fit",
     "garden_path": "commands.garden_path",
     "harvest": "commands.harvest",

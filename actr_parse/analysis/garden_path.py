@@ -1,20 +1,20 @@
 """Pairs of sentences, and what the ambiguous one costs beyond its control."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import takewhile
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from actr_parse.analysis.experiment import Simulated
 from actr_parse.analysis.sap import SapScore
 from actr_parse.arrays import Floats
 from actr_parse.data import tables
-from actr_parse.data.layout.rows import text_of_table
 from actr_parse.data.sources import source_name
+from actr_parse.data.stimuli.design import Design, design_of
 from actr_parse.data.tables.groups import codes, firsts
-from actr_parse.data.text import Text
 from actr_parse.files import StrPath
 from actr_parse.progress import say
 from actr_parse.reading.task import Task
@@ -47,14 +47,13 @@ PAPER_PAIRS = pd.DataFrame(
 
 @dataclass(frozen=True)
 class Items:
-    """Each sentence is an item of `text`, whose words carry `pair`, `condition` and `offset`
-    (words after the critical one; negative before it).
+    """A design whose items are pairs, and whose conditions are `CONDITIONS`.
 
     `pairs` has `pair`, `construction`, the row of the critical word in each of `ambiguous` and
     `control`, and `region_words`: three, or fewer if either sentence ends sooner.
     """
 
-    text: Text
+    design: Design
     pairs: pd.DataFrame
 
 
@@ -89,15 +88,6 @@ def load_items(
     table = table.assign(condition=conditions)
     table["construction"] = _constructions(table, name)
 
-    critical = tables.numbers(table, "critical", name, whole=True)
-    lengths = table["sentence"].str.split().str.len()
-    outside = (critical < 1) | (critical > lengths)
-    cause = (
-        f"'critical' is {{}}, but the sentence has {lengths.iloc[outside.argmax()]} words. "
-        "Count from 1; punctuation belongs to the word that it touches."
-    )
-    tables.refuse_rows(outside, table["critical"], name, cause)
-
     pair = codes(table, ["construction", "pair"])
     again = table.duplicated(["construction", "pair", "condition"])
     tables.refuse_rows(again, table["pair"], name, "the pair {} has this condition twice.")
@@ -105,22 +95,20 @@ def load_items(
     cause = "the pair {} needs both an 'ambiguous' and a 'control' sentence."
     tables.refuse_rows(alone, table["pair"], name, cause)
 
-    text = text_of_table(table, name)
-    sentence = np.repeat(np.arange(len(table)), lengths)
+    design = design_of(table, name, items=pair)
     labels = table[["pair", "construction"]].assign(pair=tables.identifiers(table["pair"]))
-    words = text.words.drop(columns="critical").assign(
-        **{column: labels[column].array[sentence] for column in labels},
-        offset=text.words["zone"] - critical.to_numpy()[sentence],
+    words = design.text.words.assign(
+        **{column: labels[column].array[design.stimulus] for column in labels}, offset=design.places
     )
-    rows = np.flatnonzero(words["offset"] == 0)
+    rows = np.flatnonzero(design.places == 0)
     pairs = labels.iloc[firsts(pair)].reset_index(drop=True)
     for condition in CONDITIONS:
         own = (conditions == condition).to_numpy()
         pairs[condition] = rows[own][np.argsort(pair[own])]
-    words_left = (lengths - critical + 1).groupby(pair).min()
+    words_left = words.groupby(design.stimulus)["offset"].max().groupby(pair).min() + 1
     pairs["region_words"] = np.minimum(words_left.to_numpy(), REGION_WORDS)
     _note_unlike_words(words, pairs, name)
-    return Items(Text(words, text.sentences), pairs)
+    return Items(replace(design, text=replace(design.text, words=words)), pairs)
 
 
 def _constructions(table: pd.DataFrame, source: str) -> pd.Series:
@@ -169,16 +157,14 @@ def time_parts(words: pd.DataFrame) -> list[str]:
     return [name for name in ours if name.endswith("_ms") and name not in totals]
 
 
-def effects_table(
-    words: pd.DataFrame, pairs: pd.DataFrame, draws_ms: Iterable[ArrayLike] = ()
-) -> pd.DataFrame:
-    """A row per pair. `draws_ms`, each word's time at posterior draws, gives 95% intervals."""
+def effects_table(words: pd.DataFrame, pairs: pd.DataFrame, simulated: Simulated) -> pd.DataFrame:
+    """A row per pair, with a 95% interval if the model has a posterior or noise."""
     effects = pairs[["pair", "construction"]].assign(
         activation_drop=activation_drop(words["activation"], pairs),
         effect_ms=effect_ms(words["predicted_ms"], pairs),
     )
-    if by_draw := [effect_ms(ms, pairs) for ms in draws_ms]:
-        effects["low_ms"], effects["high_ms"] = np.percentile(by_draw, [2.5, 97.5], axis=0)
+    if bounds := simulated.bounds(partial(effect_ms, pairs=pairs)):
+        effects["low_ms"], effects["high_ms"] = bounds
     for part in time_parts(words):
         effects[part] = effect_ms(words[part], pairs)
     effects["critical_word"] = words["word"].to_numpy()[pairs["ambiguous"]]

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from actr_parse.cli.data_options import Encoding, Sheet
-from actr_parse.cli.options import Jobs, ModelMemory, ParserName
+from actr_parse.cli.options import Jobs, Model, ModelMemory, Params, ParserName, Runs, Seed
 from actr_parse.progress import say
 
 _ITEMS = (
@@ -18,13 +18,12 @@ _ITEMS = (
 def command(
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the tables and the report.")],
     items: Annotated[str | None, Argument(metavar="[ITEMS]", help=_ITEMS)] = None,
-    model: Annotated[str | None, Option(metavar="NAME|FILE", help="The reading model.")] = None,
+    model: Model = None,
     memory: ModelMemory = None,
     parser: ParserName = None,
-    params: Annotated[
-        Path | None, Option(metavar="FIT_DIR", help="Use the parameters of this fit.")
-    ] = None,
-    seed: Annotated[int, Option(metavar="N", help="For a model with noise.")] = 0,
+    params: Params = None,
+    runs: Runs = None,
+    seed: Seed = 0,
     jobs: Jobs = None,
     encoding: Encoding = None,
     sheet: Sheet = None,
@@ -33,7 +32,7 @@ def command(
     from actr_parse.commands.garden_path import garden_path
 
     paths = garden_path(
-        items, model, memory, params, parser=parser, seed=seed, jobs=jobs, out=out,
+        items, model, memory, params, parser=parser, runs=runs, seed=seed, jobs=jobs, out=out,
         encoding=encoding, sheet=sheet,
     )  # fmt: skip
     print(paths)

@@ -18,8 +18,8 @@ from actr_parse.commands.calls import calling
 from actr_parse.jobs import long_job
 
 COMMANDS = (
-    "demo", "harvest", "parse", "evaluate", "read", "garden-path", "fit", "compare-fits",
-    "train", "surprisal", "compare", "data",
+    "demo", "harvest", "parse", "evaluate", "read", "experiment", "garden-path", "fit",
+    "compare-fits", "train", "surprisal", "compare", "data",
 )  # fmt: skip
 
 Cluster = Annotated[

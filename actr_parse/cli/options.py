@@ -31,6 +31,16 @@ NoLookahead = Annotated[
 Jobs = Annotated[
     int | None, Option(metavar="N", help="Processes to use [default: one a core, if that pays].")
 ]
+Model = Annotated[
+    str | None, Option(metavar="NAME|FILE", help="reader, lv05, paper, ... or a model file.")
+]
+Params = Annotated[
+    Path | None, Option(metavar="FIT_DIR", help="Use a fit's model, parser and parameters.")
+]
+Runs = Annotated[
+    int | None, Option(metavar="N", help="Runs to average, for a model with noise [default: 500].")
+]
+Seed = Annotated[int, Option(metavar="N", help="For models with noise.")]
 Text = Annotated[str, Argument(help="A sentence, a text file, a table, trees or a corpus.")]
 Predictors = Annotated[
     list[Path] | None,

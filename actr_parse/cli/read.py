@@ -6,24 +6,30 @@ from typing import Annotated
 from typer import Option
 
 from actr_parse.cli.data_options import Encoding, Sheet
-from actr_parse.cli.options import Jobs, ModelMemory, ParserName, Predictors, Text
+from actr_parse.cli.options import (
+    Jobs,
+    Model,
+    ModelMemory,
+    Params,
+    ParserName,
+    Predictors,
+    Runs,
+    Seed,
+    Text,
+)
 
 
 def command(
     text: Text,
-    model: Annotated[
-        str | None, Option(metavar="NAME|FILE", help="reader, paper, ... or a model file.")
-    ] = None,
+    model: Model = None,
     memory: ModelMemory = None,
     parser: ParserName = None,
-    params: Annotated[
-        Path | None, Option(metavar="FIT_DIR", help="Use a fit's model, parser and parameters.")
-    ] = None,
+    params: Params = None,
     engine: Annotated[
         str, Option(metavar="schedule|pyactr", help="pyactr simulates every word, and is slower.")
     ] = "schedule",
     trace: Annotated[
-        bool, Option("--trace", help="Show pyactr's events, on standard error.")
+        bool, Option("--trace", help="Show the events of one run in pyactr, on standard error.")
     ] = False,
     off: Annotated[
         list[str] | None,
@@ -33,7 +39,8 @@ def command(
         float | None, Option(metavar="WORDS", help="Words read before each item; 0 is a novice.")
     ] = None,
     predictors: Predictors = None,
-    seed: Annotated[int, Option(metavar="N", help="For models with noise.")] = 0,
+    runs: Runs = None,
+    seed: Seed = 0,
     out: Annotated[Path | None, Option(metavar="CSV", help="Also .tsv or .xlsx.")] = None,
     jobs: Jobs = None,
     encoding: Encoding = None,
@@ -51,7 +58,7 @@ def command(
             predictors=predictors or (), jobs=jobs, encoding=encoding, sheet=sheet,
         )  # fmt: skip
         engine = "pyactr" if trace and engine == "schedule" else engine
-        reading = read_with_events(task, engine, seed, jobs)
+        reading = read_with_events(task, engine, seed, jobs, runs)
         if trace:
             say(reading.trace_text())
         write_table(reading.words, out)

@@ -8,16 +8,13 @@ import pandas as pd
 
 from actr_parse.analysis import sap
 from actr_parse.analysis.garden_path import PAPER_PAIRS, Contrasts, effects_table, load_items
+from actr_parse.commands.experiment import UNCONVERGED, labelled_words, simulate
 from actr_parse.commands.outputs import Output, input_paths
-from actr_parse.commands.read import ModelSource, read_with_events, reading_task
+from actr_parse.commands.read import ModelSource, reading_task
 from actr_parse.data.tables import write_table
 from actr_parse.files import StrPath
 from actr_parse.jobs import as_long_job
 from actr_parse.parsing.registry import MemorySource, ParserSource
-from actr_parse.reading.fitted import predictions_by_draw
-
-_DESIGN = ["item", "zone", "word", "pair", "construction", "condition", "offset"]
-_UNCONVERGED = "NOT CONVERGED. The parameters come from a fit that did not converge."
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,7 +33,7 @@ class GardenPaths(Contrasts):
         shown = [t.to_string(index=False, float_format="{:.2f}".format) for t in tables]
         if doubtful := int((self.effects["doubt"] != "").sum()):
             shown.append(f"{doubtful} pair(s) have a doubtful parse; the column `doubt` says why.")
-        return "\n\n".join(shown if self.task.model.converged else [*shown, _UNCONVERGED])
+        return "\n\n".join(shown if self.task.model.converged else [*shown, UNCONVERGED])
 
     def _repr_html_(self) -> str:
         from actr_parse.report.garden_path import garden_path_page
@@ -67,6 +64,7 @@ def garden_path(
     params: Any = None,
     *,
     parser: ParserSource = None,
+    runs: int | None = None,
     seed: int = 0,
     jobs: int | None = None,
     encoding: str | None = None,
@@ -78,25 +76,26 @@ def garden_path(
 
     `items` is a table with `pair`, `condition`, `sentence`, `critical` and optionally
     `construction`; or "sap"; or None for the four pairs of Dotlačil & de Haan. `params` is a fit.
-    `parser` is as for `read`.
+    `parser` and `runs` are as for `read`.
     """
     is_sap = isinstance(items, str) and items == "sap"
     inputs = input_paths(None if is_sap else items, model, memory, parser, params)
     if out is not None:
-        Output(out, "garden-path", inputs).check(unwritten=None if is_sap else "sap")
+        Output(out, "garden-path", inputs).check(*() if is_sap else ["sap"])
     table = sap.sap_items() if is_sap else PAPER_PAIRS if items is None else items
     loaded = load_items(table, encoding=encoding, sheet=sheet)
-    task = reading_task(loaded.text, model, memory, params, parser=parser, jobs=jobs)
-    reading = read_with_events(task, "schedule", seed, jobs)
-    words = pd.concat(
-        [loaded.text.words[_DESIGN], reading.words.drop(columns=_DESIGN, errors="ignore")], axis=1
-    )
+    design = loaded.design
+    task = reading_task(design.text, model, memory, params, parser=parser, jobs=jobs)
+    simulated = simulate(design, task, seed, runs, jobs)
+    words = labelled_words(simulated, **design.text.words[["pair", "construction"]])
     if task.parser.looks_ahead and task.settings.lookahead:
         words["timed_activation"] = words["activation"]
         words["activation"] = task.parser.lookahead_activation(task.text, task.settings, jobs)
-    effects = effects_table(words, loaded.pairs, predictions_by_draw(task))
+    effects = effects_table(words, loaded.pairs, simulated)
     score = sap.score(effects) if is_sap else None
-    result = GardenPaths(effects, words, score, loaded.pairs, reading.events, task, inputs)
+    result = GardenPaths(
+        effects, words, score, loaded.pairs, simulated.reading.events, task, inputs
+    )
     if out is not None:
         result.save(out)
     return result

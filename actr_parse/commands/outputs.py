@@ -44,6 +44,14 @@ _SAP: Starts = {
     "sap-constructions.csv": "construction,pairs,positive,effect_ms",
     "sap-correlations.csv": "predictor,r,r_within_constructions",
 }
+_EXPERIMENT: Starts = {
+    "words.csv": f"{_KEYS}condition,(offset|region),predicted_ms",
+    "conditions.csv": "condition,(offset|region),mean_ms,low_ms,high_ms",
+    "contrasts.csv": "contrast,(offset|region),mean_ms,low_ms,high_ms",
+    "retrievals.csv": "item,condition,(offset|region),zone,word,buffer,retrieved",
+    "trials.csv": None,  # it looks just like real readers' times
+    "benchmark.csv": "finding,mean_ms,low_ms,high_ms,readers_ms",
+}
 _FIT: Starts = {
     "summary.json": r'\{\s*"format_version": \d+,\s*"converged"',
     "predictions.csv": f"{_KEYS}observed_ms,predicted_ms,low_ms,high_ms,fitted",
@@ -67,6 +75,7 @@ _FILES: Starts = {
 }
 _FOLDERS: dict[str, Starts] = {
     "garden-path": _PATHS | _SAP | _report("Garden paths", f"sap {_PATH_FIGURES}"),
+    "experiment": _EXPERIMENT | _report("An experiment", "conditions contrasts benchmark"),
     "fit": _FIT | _report("A Bayesian fit", _FIT_FIGURES),
     "compare-fits": {"comparison.csv": "fit,model,elpd,se"} | _report("Which fit", "loo"),
     "compare": _COMPARISON | _report("Which predictor", "diamond gains"),
@@ -96,10 +105,10 @@ class Output:
     kind: str
     inputs: tuple[Path, ...] = ()
 
-    def check(self, unwritten: str | None = None) -> None:
-        """Refuse now what writing would. This run writes no file with `unwritten` in its name."""
+    def check(self, *unwritten: str) -> None:
+        """Refuse now what writing would. This run writes no file with those words in its name."""
         names = _FOLDERS.get(self.kind, ())
-        self._check(name for name in names if not (unwritten and unwritten in name))
+        self._check(name for name in names if not any(word in name for word in unwritten))
 
     @contextmanager
     def folder(self) -> Iterator[Path]:

@@ -1,6 +1,7 @@
 """Predict reading times for a text."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 from typing import Any
 
@@ -12,7 +13,7 @@ from actr_parse.errors import InputError
 from actr_parse.files import StrPath
 from actr_parse.jobs import as_long_job
 from actr_parse.parsing.registry import MemorySource, ParserSource, chosen_parser
-from actr_parse.reading.fitted import model_with_fit, with_intervals
+from actr_parse.reading.fitted import model_with_fit, predictions_by_draw, with_intervals
 from actr_parse.reading.model.definition import ReadingModel
 from actr_parse.reading.simulation.agent import Agent
 from actr_parse.reading.task import Reading, Task, parser_of, prepare
@@ -49,9 +50,11 @@ def reading_task(
     return prepare(shown, changed, loaded, jobs)
 
 
-def read_with_events(task: Task, engine: str, seed: int, jobs: int | None = None) -> Reading:
-    reading = task.read(engine=engine, seed=seed, jobs=jobs)
-    return Reading(with_intervals(task, reading.words), reading.events)
+def read_with_events(
+    task: Task, engine: str, seed: int, jobs: int | None = None, runs: int | None = None
+) -> Reading:
+    reading = task.read(engine=engine, seed=seed, jobs=jobs, runs=runs)
+    return replace(reading, words=with_intervals(task, reading.words, predictions_by_draw(task)))
 
 
 @as_long_job
@@ -66,6 +69,7 @@ def read(
     off: Sequence[str] = (),
     practice: float | None = None,
     predictors: Sequence[Any] = (),
+    runs: int | None = None,
     seed: int = 0,
     jobs: int | None = None,
     encoding: str | None = None,
@@ -78,13 +82,13 @@ def read(
     fit or its folder. `off` names processes that take no time, and `practice` is how many words
     the reader has read before each item. `predictors` is a list of tables with further columns for
     each word. `parser` is a parser's name or file, or an object of your own (`OwnParser`), in place
-    of the model's memory.
+    of the model's memory. A model with noise gives its means over `runs`, 500 by default.
     """
     task = reading_task(
         text, model, memory, params, parser=parser, off=off, practice=practice,
         predictors=predictors, jobs=jobs, encoding=encoding, sheet=sheet,
     )  # fmt: skip
-    return read_with_events(task, engine, seed, jobs).words
+    return read_with_events(task, engine, seed, jobs, runs).words
 
 
 def trace(

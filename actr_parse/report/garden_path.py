@@ -9,7 +9,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from actr_parse.analysis.garden_path import CONDITIONS, Contrasts, activation_drop, effect_ms
-from actr_parse.report.page import Alert, Facts, Headlines, Page, Plot, Section, Table
+from actr_parse.report.experiment import closing_section, page_of
+from actr_parse.report.page import Headlines, Page, Plot, Section, Table
 from actr_parse.report.parse_view import explained, parse_section
 from actr_parse.report.reading import (
     item_rows,
@@ -36,10 +37,6 @@ from actr_parse.report.trees import trees_section
 SHOWN_PAIRS = 4
 _MAX_WORDS = 14
 _MAX_BARS = 12
-_UNCONVERGED = Alert(
-    "Do not rely on these effects",
-    ["The model's parameters come from a fit that did not converge. Fit again with more --draws."],
-)
 _COLOURS = {"ambiguous": BLUE, "control": ORANGE}  # as in the paper's Figure 2
 
 
@@ -262,15 +259,8 @@ def pair_trees_section(result: Contrasts) -> Section:
 
 def garden_path_page(result: Contrasts, brief: bool = False) -> Page:
     """A `brief` page suits a notebook cell."""
-    model, parser = result.task.model, result.task.parser
     sections = overview_sections(result)
     if not brief:
-        facts = {
-            "model": f"{model.name}. {model.file.about}",
-            "parser": f"{parser.name}, SHA-256 {parser.sha256}",
-            "parameters": "; ".join(f"{name} = {x:.4g}" for name, x in model.values().items()),
-        }
         sections += [*mechanism_sections(result), pair_trees_section(result)]
-        sections.append(Section("How it was made", [Facts(facts)]))
-    alert = None if model.converged else _UNCONVERGED
-    return Page("Garden paths", f"As read by the ACT-R model “{model.name}”", sections, alert)
+        sections.append(closing_section(result.task))
+    return page_of("Garden paths", result.task, sections)

@@ -30,7 +30,7 @@ def items(tmp_path):
 def test_the_papers_critical_words():
     loaded = load_items(PAPER_PAIRS)
     for condition in ("ambiguous", "control"):
-        critical = loaded.text.words["word"][loaded.pairs[condition]]
+        critical = loaded.design.text.words["word"][loaded.pairs[condition]]
         assert critical.tolist() == ["fell.", "fell", "are", "bit"]
 
 
@@ -77,7 +77,9 @@ def test_effects_equal_a_plain_loop_in_any_row_order(shapes, random):
     ]
     random.shuffle(rows)
     loaded = load_items(pd.DataFrame(rows, columns=["pair", "condition", "sentence", "critical"]))
-    words = loaded.text.words.assign(ms=lambda table: np.sqrt(table.index))
+    words = loaded.design.text.words.assign(
+        offset=loaded.design.places, ms=lambda table: np.sqrt(table.index)
+    )
     for pair, effect in zip(
         loaded.pairs["pair"], effect_ms(words["ms"], loaded.pairs), strict=True
     ):

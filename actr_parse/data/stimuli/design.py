@@ -111,12 +111,22 @@ def load_design(
     return design_of(table, name, lists)
 
 
-def design_of(table: pd.DataFrame, source: str, lists: pd.DataFrame | None = None) -> Design:
-    """For a table of text cells under our names, with a row for each stimulus."""
-    sizes = [[len(part.split()) for part in cell.split("|")] for cell in table["sentence"]]
+def design_of(
+    table: pd.DataFrame,
+    source: str,
+    lists: pd.DataFrame | None = None,
+    items: np.ndarray | None = None,
+) -> Design:
+    """For a table of text cells under our names, with a row for each stimulus.
+
+    With `items`, which say what rows belong together, a bar is part of its sentence.
+    """
+    has_regions = items is None and table["sentence"].str.contains("|", regex=False).any()
+    parts = [cell.split("|") if has_regions else [cell] for cell in table["sentence"]]
+    sizes = [[len(part.split()) for part in own] for own in parts]
     lengths = np.array([sum(own) for own in sizes])
     stimulus = np.repeat(np.arange(len(table)), lengths)
-    if any(len(own) > 1 for own in sizes):
+    if has_regions:
         cause = "{} has no | between regions, as the other sentences have."
         tables.refuse_rows(np.array([*map(len, sizes)]) == 1, table["sentence"], source, cause)
         place, places = "region", np.concatenate([_regions(own) for own in sizes])
@@ -127,7 +137,10 @@ def design_of(table: pd.DataFrame, source: str, lists: pd.DataFrame | None = Non
     else:
         raise lacking(table, source, "needs a column 'critical', or regions marked with |")
     shown = table.drop(columns=["critical", place], errors="ignore")
-    text = text_of_table(shown.assign(sentence=table["sentence"].str.replace("|", " ")), source)
+    text = text_of_table(
+        shown.assign(sentence=pd.Series(map(" ".join, parts), table.index)), source
+    )
+    table = table if items is None else table.assign(item=items)
     stimuli = table[["item", "condition", *_factors(table)]].reset_index(drop=True)
     return Design(text, stimuli, stimulus, place, places, lists)
 
