@@ -64,7 +64,7 @@ class Job(NamedTuple):
 def jobs():
     """Each title's smallest job comes first, and its cold run fills the caches for the rest."""
     yield Job("demo", "", [], {"out": "demo-{run}"})
-    for title in ("harvest", "harvest --system left-corner"):
+    for title in ("harvest", "harvest --system shift-reduce"):
         for source, size in TREEBANKS.items():
             yield Job(title, size, [source], {"out": "{run}.memory"})
     for title in ("parse", "evaluate", "read", "read --model paper", "surprisal"):

@@ -16,7 +16,7 @@ from actr_parse.parsing.process import process
 from actr_parse.parsing.settings import ParserSettings
 
 ITEMS = Path(__file__).with_name("model_written_garden_paths.csv")
-WIDTHS = (1, 10, 30, 100, 300)
+WIDTHS = (1, 10, 30, 100, 250)
 
 
 def word_table(source, memory):
@@ -48,7 +48,7 @@ def gains(memory):
         print(f"Without priming, {name} adds {with_it - without:.3f}")
 
 
-def main(source="left-corner", predictors=None):
+def main(source="english", predictors=None):
     memory = load_memory(source)
     print(garden_paths(memory).round(2).to_string())
     stories = word_table("natural-stories", memory)

@@ -26,7 +26,7 @@ from actr_parse.data.text import Text
 FOLDER = Path(sys.argv[1])
 READING_MODELS = ("reader", "paper")
 PREDICTORS = (
-    *READING_MODELS, "left-corner", "neural", "gpt2", "pcfg", "pcfg:open",
+    *READING_MODELS, "english", "left-corner", "neural", "gpt2", "pcfg", "pcfg:open",
     "ngram", "boston:3", "boston:100",
     "length", "frequency",
 )  # fmt: skip

@@ -1,7 +1,5 @@
 """The left-corner memory parser. Its retrieval is set against the equations in plain NumPy."""
 
-import time
-
 import numpy as np
 from measuring import cpu_seconds
 
@@ -62,22 +60,16 @@ def measure():
         "baseline": f"plain NumPy: {plain:,.0f} µs",
         "ratio": plain / ours,
     }
-    start = time.process_time()
-    large = actr_parse.harvest("open", system="left-corner")
-    job = "Harvest the open treebanks as a left-corner memory, and learn its attention"
-    yield {"job": job, "value": time.process_time() - start, "unit": "s"}
-    process(load_text("Its tables are sorted first."), large, ParserSettings())
+    default = load_memory("english")
+    process(load_text("Its tables are laid out first."), default, ParserSettings())
+    old, new = (cpu_seconds(process, text, own, ParserSettings()) for own in (bundled, default))
     yield {
-        "job": f"Every word figure from the open memory, beam {WIDTH}",
-        "value": len(text.words) / cpu_seconds(process, text, large, ParserSettings()),
+        "job": "Every word figure from the default memory, `english`",
+        "value": len(text.words) / new,
         "unit": "words/s",
+        "floor": "as fast as `left-corner`",
+        "baseline": f"`left-corner`: {len(text.words) / old:,.0f} words/s",
+        "ratio": old / new,
     }
-    slower, _ = _retrieval_us(large, text)
-    yield {
-        "job": f"Exact Boltzmann shares of all {len(large.tables['tag']):,} tag chunks",
-        "value": slower,
-        "unit": "µs",
-        "floor": "at most 4 times slower than from a tenth of the chunks",
-        "baseline": f"from the bundled memory: {ours:.1f} µs",
-        "ratio": slower / ours,
-    }
+    seconds = cpu_seconds(actr_parse.harvest, "ptb-sample:train")
+    yield {"job": "Harvest the sample as a left-corner memory", "value": seconds, "unit": "s"}

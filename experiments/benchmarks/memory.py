@@ -53,8 +53,11 @@ def _retrieval():
         "baseline": f"NumPy full scan: {scan:,.0f} µs",
         "ratio": scan / ours,
     }
-    dev, small = actr_parse.harvest("ptb-sample:dev"), load_memory("shift-reduce")
-    large = actr_parse.harvest("open")
+    dev, small = (
+        actr_parse.harvest("ptb-sample:dev", system="shift-reduce"),
+        load_memory("shift-reduce"),
+    )
+    large = actr_parse.harvest("open", system="shift-reduce")
     before, after = _retrieval_us(dev, small), _retrieval_us(dev, large)
     yield {
         "job": f"One exact retrieval of 24 from {len(large.tables['steps']):,} chunks",
@@ -68,13 +71,20 @@ def _retrieval():
 
 def _harvest():
     with tempfile.TemporaryDirectory() as folder:
-        arguments = ("harvest", "ptb-sample", "--out", Path(folder, "sample.memory"))
+        arguments = (
+            "harvest",
+            "ptb-sample",
+            "--system",
+            "shift-reduce",
+            "--out",
+            Path(folder, "sample.memory"),
+        )
         command(*arguments)  # fills numba's cache
         seconds, megabytes, _ = command(*arguments)
-    job = "`harvest ptb-sample`, the whole command"
+    job = "`harvest ptb-sample --system shift-reduce`, the whole command"
     yield {"job": job, "value": seconds, "unit": "s", "floor": "4 s"}
     yield {"job": "The same, peak memory", "value": megabytes, "unit": "MB", "floor": "400 MB"}
-    seconds = cpu_seconds(actr_parse.harvest, "ptb-sample", repeats=2)
+    seconds = cpu_seconds(actr_parse.harvest, "ptb-sample", None, "shift-reduce", repeats=2)
     yield {"job": "The same from Python, libraries loaded", "value": seconds, "unit": "s"}
 
 
