@@ -53,6 +53,7 @@ nav:
   - tutorial.md
   - How to:
       - how-to/garden-paths.md
+      - how-to/experiment.md
       - how-to/fit.md
       - how-to/add-a-rule.md
       - how-to/compare-predictors.md
@@ -65,6 +66,7 @@ nav:
       - reader-surprisal: cookbook/reader-surprisal.md
       - paper: cookbook/paper.md
       - wrap-up: cookbook/wrap-up.md
+      - lv05: cookbook/lv05.md
       - interference: cookbook/interference.md
       - race: cookbook/race.md
   - Explanation:
