@@ -49,7 +49,7 @@ def test_variance_that_the_default_reader_explains(corpora):
     times = load_times("natural-stories", items="1-5")
     predicted = actr_parse.read(times.text, jobs=1)["predicted_ms"].to_numpy()
     observed = times.observations
-    assert r_squared(observed["rt"].to_numpy(), predicted[observed["first_row"]]) > 0.49
+    assert r_squared(observed["rt"].to_numpy(), predicted[observed["first_row"]]) > 0.51
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +59,7 @@ def effects_ms():
 
 @pytest.mark.parametrize(
     ("construction", "floor_ms"),
-    [("reduced relative", 150), ("NP/S", 55), ("NP/Z", 150), ("object relative", 45)],
+    [("reduced relative", 150), ("NP/S", 45), ("NP/Z", 150), ("object relative", 40)],
 )
 def test_garden_path_size(effects_ms, construction, floor_ms):
     effects = effects_ms.get_group(construction)

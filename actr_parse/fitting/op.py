@@ -5,6 +5,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.extending import overload
 
 from actr_parse.compiled import source_digest
 from actr_parse.fitting import emulator
@@ -53,13 +54,22 @@ class Likelihood(pytensor.graph.op.Op):
         L_op = pullback  # its name before PyTensor 3
 
 
+def _writable(array: Any) -> Any:
+    """A design's last array is its room to work in, and nutpie makes a model's data read-only."""
+
+
+@overload(_writable, strict=False)
+def _choose(array: Any) -> Callable[..., Any]:
+    return (lambda array: array) if array.mutable else (lambda array: array.copy())
+
+
 @register_funcify_and_cache_key(Likelihood)
 def _for_numba(op: Likelihood, **_: Any) -> tuple[Callable[..., Any], str]:
     design, function = op.parts
 
     @numba.njit
     def likelihood(values: Any, *arrays: Any) -> Any:
-        total, gradient, _ = function(values, design(*arrays), True)
+        total, gradient, _ = function(values, design(*arrays[:-1], _writable(arrays[-1])), True)
         return np.asarray(total), gradient
 
     # PyTensor keeps compiled graphs on disk under this key, and they hold a copy of the code.

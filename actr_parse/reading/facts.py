@@ -40,7 +40,7 @@ _LEFT_CORNER = {
 LEFT_CORNER_FACTS = frozenset(_LEFT_CORNER.values())
 _RELATIONS = r"\b(role|subject|has_subject|shows_number|agrees|number_rivals)"
 # Rules may ask for the chunk of a step even if no memory holds any. It is then empty.
-_NO_STEP = {"action": "", "label": "", "activation": np.nan, "step_activation": np.nan}
+_NO_STEP = {"action": "", "label": "", "closed": 0, "activation": np.nan, "step_activation": np.nan}
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ def effects(corpora):
 
 def test_each_pair_meets_at_the_same_word(corpora):
     loaded = load_items(sap.sap_items())
-    words = loaded.text.words["word"].to_numpy()
+    words = loaded.design.text.words["word"].to_numpy()
     assert loaded.pairs["construction"].value_counts().tolist() == [24, 24, 24]
     assert (words[loaded.pairs["ambiguous"]] == words[loaded.pairs["control"]]).all()
 

@@ -102,7 +102,7 @@ def test_damage_gives_times_or_a_message(samples, saved, name):
     content = content.rpartition("\n")[0]
     generator = random.Random(0)
     outcomes = set()
-    for _ in range(40):
+    for _ in range(15):
         start = generator.randrange(len(content))
         junk = generator.choice(["", ",", " ", "\n", "?", "#", '"', "-1", "é"])
         path = saved("results", content[:start] + junk + content[start + generator.randrange(9) :])

@@ -70,7 +70,9 @@ def test_compiled_shares_equal_the_equation(seed, query):
     (found,) = shares(matching.ready(table, vectors, weights), [query])
     assert found == pytest.approx(expected, rel=1e-3, abs=1e-20)
     block = table.block(query)
-    odds = np.exp(table.base[block] + table.similarities(vectors, query) @ weights)
+    odds = np.exp(
+        table.base[block] + table.penalties(query) + table.similarities(vectors, query) @ weights
+    )
     by_terms = np.bincount(table.outcomes[block], odds / odds.sum(), OUTCOMES)
     assert by_terms == pytest.approx(expected, rel=1e-4)
 
@@ -116,7 +118,8 @@ def test_consolidation_recovers_the_chances_of_outcomes_and_extends_them_to_simi
     values = rng.integers(0, [6, 6, 30], (count, 3)).astype(np.int32)  # ten words are never met
     outcomes = (rng.random(count) < np.where(is_transitive[values[:, 2]], 0.9, 0.2)).astype(int)
     uses = Uses(tuple("abc"), 1, values, outcomes, tuple("vwxyz"), np.zeros((2, 7), np.int32), [4])
-    (table,) = consolidate({"step": uses}, vectors, Consolidation(dropout=0, epochs=20)).values()
+    fixed_words = Consolidation(dropout=0, word_rate=0, epochs=20)
+    (table,) = consolidate({"step": uses}, vectors, fixed_words).values()
     assert len(table) < 50
     assert table.counts.sum() == pytest.approx(count, abs=len(table))
     found = shares(matching.ready(table, vectors), [[0, 1, word] for word in range(30, 40)])

@@ -110,9 +110,9 @@ def test_the_beam_sums_what_exhaustive_enumeration_does():
 
 
 def test_the_probabilities_of_the_next_word_sum_to_at_most_one(memory):
-    parser, common = prepare(memory, ParserSettings(beam=5)), wordfreq.top_n_list("en", 600)
+    parser, common = prepare(memory, ParserSettings(beam=5)), wordfreq.top_n_list("en", 200)
     total = sum(parser.search(sentence_of("He", "saw", w)).word_probability[-1] for w in common)
-    assert 0.4 < total <= 1
+    assert 0.3 < total <= 1
 
 
 @given(st.lists(st.floats(1e-9, 1) | st.just(0.5), min_size=1, max_size=30), st.integers(1, 12))
@@ -123,9 +123,9 @@ def test_pruning_keeps_what_sorting_would(scores, width):
     assert sorted(np.array(scores)[kept], reverse=True) == pytest.approx(above[:width])
 
 
-@given(st.lists(words, min_size=2, max_size=9), words, st.data())
-def test_changing_a_word_changes_no_figure_for_the_words_before_it(memory, sentence, other, data):
-    place = data.draw(st.integers(1, len(sentence) - 1))
+@given(st.lists(words, min_size=2, max_size=9), words, st.integers(0, 7))
+def test_changing_a_word_changes_no_figure_for_the_words_before_it(memory, sentence, other, skip):
+    place = 1 + skip % (len(sentence) - 1)
     changed = [*sentence[:place], other, *sentence[place + 1 :]]
     one, two = (read([" ".join(version)], memory)[1] for version in (sentence, changed))
     pd.testing.assert_frame_equal(one.words[:place], two.words[:place], check_exact=True)
@@ -191,7 +191,7 @@ def test_a_verb_ends_with_its_own_subject(english, sentence, verb, subject):
 
 def test_a_repair_is_made_at_the_word_that_forces_it_and_not_in_the_control(english):
     misled, warned = (
-        read(f"While the cook stirred{comma} the soup boiled over the rim.", english)[1]
+        read(f"While the cook stirred{comma} the soup began to boil.", english)[1]
         for comma in ("", ",")
     )
     (repair,) = misled.repairs

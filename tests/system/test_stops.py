@@ -46,7 +46,8 @@ def test_a_stopped_job_resumes(start, cli, text, parts_folder, until, number, jo
     out = text.with_name("trees.txt")
     assert cli("parse", "An earlier result.", "--out", out).status == 0
     earlier = out.read_text()
-    job = start("parse", text, "--out", out, "--jobs", jobs, prelude=f"{SAVE_AT_ONCE}\n{prelude}")
+    command = "parse", text, "--out", out, "--beam", 30
+    job = start(*command, "--jobs", jobs, prelude=f"{SAVE_AT_ONCE}\n{prelude}")
     until(lambda: any(parts_folder.glob("*/*.npz")))
     (os.killpg if number == signal.SIGINT else os.kill)(job.pid, number)  # as a terminal does
     _, message = job.communicate(timeout=60)
@@ -55,7 +56,7 @@ def test_a_stopped_job_resumes(start, cli, text, parts_folder, until, number, jo
     until(lambda: not group(job), 30)
     assert out.read_text() == earlier
 
-    assert "resuming" in cli("parse", text, "--out", out).err
+    assert "resuming" in cli(*command).err
     assert out.read_text().count("\n") == 2 * 3 * 245
     assert not any(parts_folder.glob("*/*.npz"))
 
@@ -122,7 +123,8 @@ def test_output_that_nobody_takes(start, arguments):
     assert (job.communicate()[1], job.returncode) == ("error: No space left on device.\n", 1)
     job = start(*arguments)
     job.stdout.close()
-    assert (job.stderr.read(), job.wait()) == ("", 1)
+    with job.stderr:
+        assert (job.stderr.read(), job.wait()) == ("", 1)
 
 
 def test_ctrl_c_cannot_leave_a_folder_half_new(tmp_path, monkeypatch):
