@@ -14,7 +14,7 @@ from scipy.stats import norm, qmc
 
 from actr_parse.arrays import Floats
 from actr_parse.errors import InputError
-from actr_parse.fitting.emulator import LEAST_LOG_SD, REACH, Emulator, fit_polynomial, powers_for
+from actr_parse.fitting.emulator import LEAST_LOG_SD, MARGIN, REACH, Emulator, fit_polynomial, powers_for
 from actr_parse.fitting.engines import outcome
 from actr_parse.fitting.libraries import quietly
 from actr_parse.fitting.modes import Modes, climb, find_modes, whiten
@@ -26,9 +26,10 @@ from actr_parse.jobs import run_parts
 from actr_parse.progress import say
 
 POINTS_PER_TERM, LEAST_POINTS = 3, 96
+WITHOUT_NOISE = 2  # times as many points, since each needs one run only
 WORDS_PER_ROUND = 4_000_000  # simulated while closing in; the last rounds have four times as many
 RUNS = (8, 500)  # at one point: the least and the most
-MOST_ROUNDS, MOST_SAMPLINGS = 10, 3
+MOST_ROUNDS, MOST_SAMPLINGS = 10, 6
 WIDER = 1.5  # than the posterior, a design should be
 _PARTS = 16
 
@@ -114,18 +115,20 @@ class _Rounds:
         self.region = Region(self.point[self.own], np.diag((high - low)[self.own] / 2))
         self.scale = np.diag((high - low) / 20)
         self.sigmas = [0.1] * len(sets)
+        typical = self.pooled.values(self.point[None])[0]
+        self.is_noisy = sets[0].task.is_noisy(self.pooled.shares[0].model_values(typical))
 
     def emulate(self, budget: int) -> list[DataSet]:
         model, self.done = self.pooled.model, self.done + 1
         count = max(LEAST_POINTS, POINTS_PER_TERM * len(powers_for(len(model.free))))
+        count *= 1 if self.is_noisy else WITHOUT_NOISE
         points = np.tile(self.point, (count, 1))
         z = norm.ppf(qmc.Halton(len(self.own), seed=self.rng).random(count))
         points[:, self.own] = self.region.centre + z @ self.region.scale.T
         values = self.pooled.values(points)
         named = [[share.model_values(row) for share in self.pooled.shares] for row in values]
         words = sum(len(data.task.words) for data in self.sets)
-        is_noisy = self.sets[0].task.is_noisy(named[0][0])
-        runs = int(np.clip(budget // (count * words), *RUNS)) if is_noisy else 1
+        runs = int(np.clip(budget // (count * words), *RUNS)) if self.is_noisy else 1
         work = partial(_simulate, self.sets, self.settings.seed * 1000 + self.done, runs)
         parts = [list(enumerate(named))[start::_PARTS] for start in range(_PARTS)]
         title = f"Simulating, round {self.done}"
@@ -176,7 +179,7 @@ def fit_by_emulation(sets: Sequence[DataSet], settings: SamplerSettings) -> Emul
             values = sample.thinned(2000)
             points = problem.space.unconstrain(values[:, : len(problem.names)])
             z = rounds.region.scores(points[:, [problem.names.index(n) for n in problem.own]])
-            is_inside = (np.abs(z).max(axis=1) > REACH).mean() < 0.02
+            is_inside = (np.linalg.norm(z, axis=1) > np.sqrt(z.shape[1]) + MARGIN).mean() < 0.02
             region, widths = rounds.region.around(z.mean(axis=0), np.atleast_2d(np.cov(z.T)), 0.1)
             if is_inside and widths.min() > 0.25:
                 break

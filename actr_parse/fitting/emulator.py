@@ -18,6 +18,9 @@ from actr_parse.fitting.likelihood import log_normal, normal
 
 MOST_TERMS, HIGHEST_DEGREE = 91, 5
 REACH = 3.0  # SDs of the design, beyond which only the linear terms go on growing
+# Hardly any point of a design is further out than √parameters + MARGIN. What the polynomial says
+# there is not to be believed, so the likelihood falls away.
+MARGIN, _WALL = 1.65, 4.0
 LEAST_LOG_SD = 0.002  # pyactr's clock, and a table's digits, are not much finer
 
 
@@ -170,7 +173,8 @@ def evaluate(values: Floats, design: EmulatedDesign, slopes: bool) -> tuple[floa
     slowness = shared + (len(values) - shared) // 2
     own = values[design.places]
     x = np.where(design.logs != 0, np.log(np.abs(own)), own)
-    terms, d_terms = terms_at(design.whitening @ (x - design.centre), design.powers)
+    z = design.whitening @ (x - design.centre)
+    terms, d_terms = terms_at(z, design.powers)
     linked = np.minimum(np.maximum(design.coefficients @ terms, -30.0), 30.0)
     outputs = design.middle + design.spread * np.sinh(linked)
 
@@ -199,7 +203,11 @@ def evaluate(values: Floats, design: EmulatedDesign, slopes: bool) -> tuple[floa
     if at_sigma >= 0:
         gradient[at_sigma] += d_sigma
     d_linked = d_outputs * design.spread * np.cosh(linked)
-    d_x = ((d_linked @ design.coefficients) @ d_terms) @ design.whitening
+    distance = np.sqrt(z @ z) + 1e-12
+    excess = max(distance - np.sqrt(len(z)) - MARGIN, 0.0)
+    total -= _WALL * excess**2
+    d_z = (d_linked @ design.coefficients) @ d_terms - 2 * _WALL * excess / distance * z
+    d_x = d_z @ design.whitening
     for i in range(len(own)):
         gradient[design.places[i]] += d_x[i] / own[i] if design.logs[i] else d_x[i]
     return total, gradient, means
