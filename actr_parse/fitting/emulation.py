@@ -180,6 +180,8 @@ def fit_by_emulation(sets: Sequence[DataSet], settings: SamplerSettings) -> Emul
             points = problem.space.unconstrain(values[:, : len(problem.names)])
             z = rounds.region.scores(points[:, [problem.names.index(n) for n in problem.own]])
             is_inside = (np.linalg.norm(z, axis=1) > np.sqrt(z.shape[1]) + MARGIN).mean() < 0.02
+            if not is_inside:  # draws at the edge are the least sure, so keep the old ground too
+                z = np.vstack([z, rounds.rng.normal(size=z.shape) / WIDER])
             region, widths = rounds.region.around(z.mean(axis=0), np.atleast_2d(np.cov(z.T)), 0.1)
             if is_inside and widths.min() > 0.25:
                 break
