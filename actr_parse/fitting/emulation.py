@@ -14,7 +14,14 @@ from scipy.stats import norm, qmc
 
 from actr_parse.arrays import Floats
 from actr_parse.errors import InputError
-from actr_parse.fitting.emulator import LEAST_LOG_SD, MARGIN, REACH, Emulator, fit_polynomial, powers_for
+from actr_parse.fitting.emulator import (
+    LEAST_LOG_SD,
+    MARGIN,
+    REACH,
+    Emulator,
+    fit_polynomial,
+    powers_for,
+)
 from actr_parse.fitting.engines import outcome
 from actr_parse.fitting.libraries import quietly
 from actr_parse.fitting.modes import Modes, climb, find_modes, whiten

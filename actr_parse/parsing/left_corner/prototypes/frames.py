@@ -8,8 +8,6 @@ from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
 
 from actr_parse.arrays import Floats, Singles
 from actr_parse.memory.table import Symbols
@@ -49,6 +47,9 @@ def frame_strengths(known: Singles, symbols: Symbols, steps: Iterable[Steps]) ->
 
 def _expected_shares(known: Singles, counts: Floats) -> Floats:
     """Multinomial regression. A verb's weight grows only as the root of its uses."""
+    from scipy.optimize import minimize  # slow to import, and only a harvest needs it
+    from scipy.special import log_softmax, softmax
+
     met = counts.any(axis=1)
     cues, seen = known[met], counts[met] / np.sqrt(counts[met].sum(axis=1, keepdims=True))
     cues = np.column_stack([cues, np.full(len(cues), 10.0)])  # large, so it is hardly shrunk
