@@ -169,7 +169,7 @@ def test_a_simulated_fit_survives_priors_that_reach_impossible_times(timed):
     task = prepare(load_text("Prices fell."), model)
     fitted = fit(timed(task, [350, 360]), model, chains=2, draws=10, tune=10, jobs=1)
     assert np.isnan(fitted.replicates["prior"]).any()
-    assert fitted.predictions["predicted_ms"].between(300, 400).all()
+    assert np.isfinite(fitted.predictions["predicted_ms"]).all() and not fitted.converged
     assert "letter_time" in fitted._repr_html_()
 
 

@@ -112,6 +112,8 @@ def test_a_full_disk_leaves_earlier_results(
     job = start(*arguments, prelude=FULL_DISK)
     _, message = job.communicate(timeout=120)
     assert job.returncode == 2
+    # A job that runs long enough also tries to save its parts, and says that it cannot.
+    message = re.sub(r"^warning: this job could not be resumed.*\n", "", message)
     assert re.fullmatch(r"error: (.*/)?out(/\w[\w.]*)*: cannot write: File too large.\n", message)
     assert {path: path.read_bytes() for path in Path("out").rglob("*") if path.is_file()} == earlier
 
